@@ -1,0 +1,1 @@
+"""Pixels to vectors, one module a feature."""

@@ -1,0 +1,1 @@
+"""Local descriptors to one vector an image: vocabularies, coding schemes and spatial pyramids."""

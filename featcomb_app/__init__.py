@@ -1,0 +1,1 @@
+"""featcomb: a folder of labelled images to a classifier."""

@@ -1,0 +1,1 @@
+"""Evaluation, audit and comparison: the numbers."""

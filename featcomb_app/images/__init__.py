@@ -1,0 +1,1 @@
+"""Finding, listing and decoding images: the only code that opens one."""

@@ -1,0 +1,36 @@
+"""What a model says about one image."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Status = Literal["ok", "unsure", "unfamiliar", "error"]
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    """A training image, by its path relative to the training data."""
+
+    path: str
+    label: str
+    similarity: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    neighbours: list[Neighbour]
+    #: How far each feature put the label ahead of the runner-up; negative where it spoke against.
+    features: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """An image that can't be read has the status ``error``, no label, no confidence, and its cause as note."""
+
+    path: str
+    label: str
+    confidence: float | None
+    status: Status
+    note: str = ""
+    #: The likeliest classes with their probabilities, best first.
+    top: dict[str, float] = field(default_factory=dict)
+    explanation: Explanation | None = None
