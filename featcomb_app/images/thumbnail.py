@@ -1,0 +1,19 @@
+"""Small JPEG pictures for reports."""
+
+import io
+
+from PIL import Image
+
+from featcomb_app.images.decode import ImageSource, decode_to_shape
+
+
+def thumbnail_jpeg(path: ImageSource, side: int) -> bytes:
+    """The whole image, upright and without metadata, scaled so that its longest side is `side`."""
+
+    def fitted(height: int, width: int) -> tuple[int, int]:
+        scale = side / max(height, width)
+        return max(1, round(height * scale)), max(1, round(width * scale))
+
+    jpeg = io.BytesIO()
+    Image.fromarray(decode_to_shape(path, fitted)).save(jpeg, "JPEG", quality=80)
+    return jpeg.getvalue()
