@@ -1,0 +1,108 @@
+"""Finding the image files under a folder."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from featcomb_app.errors import FeatcombError
+from featcomb_app.images.formats import IMAGE_SUFFIXES, SIGNATURE_LENGTH, format_of
+
+logger = logging.getLogger(__name__)
+
+_JUNK_NAMES = frozenset(
+    {
+        "__macosx",
+        "__pycache__",
+        "thumbs.db",
+        "@eadir",
+        "$recycle.bin",
+        "system volume information",
+        "lost+found",
+    }
+)
+
+
+def find_images(folder: Path, *, exclude: Iterable[Path] = ()) -> Iterator[Path]:
+    """Image files at any depth, in the order of their POSIX paths, apart from those in the `exclude` folders.
+
+    A file counts if it has an image's extension or begins as an image does. Links are followed, unless they
+    lead to a folder that is read anyway or back up the tree.
+    """
+    if not folder.is_dir():
+        raise FeatcombError(f"{folder} {'is not a folder' if folder.exists() else 'does not exist'}.")
+    root = _real(folder)
+    excluded = {_real(path) for path in exclude}
+    # The folder may itself be a link, and a link inside it may lead back to where that one lies.
+    entered = {root}
+    above = {_real(parent) for parent in Path(os.path.abspath(folder)).parents} | set(root.parents)  # noqa: PTH100
+
+    def leads_somewhere_new(link: Path, target: Path) -> bool:
+        if target in above or target in _real(link.parent).parents or target == _real(link.parent):
+            logger.warning("Skipped the link %s: it leads back to a folder that holds it.", link)
+            return False
+        for place in (target, *target.parents):
+            if place in entered or (place in excluded and place not in above):
+                return False
+            if is_junk(place.name):
+                break
+        entered.add(target)
+        return True
+
+    def walk(directory: Path, real: Path, names: list[str]) -> Iterator[Path]:
+        for name in names:
+            path = directory / name
+            if not name.endswith("/"):
+                yield path
+                continue
+            if (target := _real(path)) != real / name:
+                if not leads_somewhere_new(path, target):
+                    continue
+            elif target in excluded or target in entered:
+                continue
+            try:
+                inner_names = list_folder(path)
+            except FeatcombError as error:
+                logger.warning("%s It is skipped.", error)
+                continue
+            yield from walk(path, target, inner_names)
+
+    yield from walk(folder, root, list_folder(folder))
+
+
+def list_folder(folder: Path) -> list[str]:
+    """The sorted names of the images and folders directly inside. A folder's name ends in a slash."""
+    try:
+        with os.scandir(folder) as entries:
+            return sorted(filter(None, map(_listed_name, entries)))
+    except OSError as error:
+        raise FeatcombError(f"Can't read the folder {folder}: {error.strerror}.") from error
+
+
+def is_junk(name: str) -> bool:
+    return name.startswith(".") or name.lower() in _JUNK_NAMES
+
+
+def _listed_name(entry: os.DirEntry[str]) -> str | None:
+    if is_junk(entry.name):
+        return None
+    is_named_as_image = entry.name.lower().endswith(IMAGE_SUFFIXES)
+    try:
+        if entry.is_dir():
+            return entry.name + "/"
+        if not entry.is_file():
+            entry.stat()  # Raises for a broken link. Pipes and devices pass, and would block if opened.
+            return None
+        if is_named_as_image:
+            return entry.name
+        with open(entry, "rb", buffering=0) as file:  # noqa: PTH123
+            return entry.name if format_of(file.read(SIGNATURE_LENGTH)) else None
+    except OSError as error:
+        if is_named_as_image:  # The decoder will name it, with its cause.
+            return entry.name
+        logger.warning("Skipped %s: %s.", entry.path, error.strerror)
+        return None
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # Path.resolve raises on a loop of links.
