@@ -139,7 +139,7 @@ def _optimise(
         own_similarity = diagonal[rising]
 
         best = -(2**63)
-        violated = np.False_
+        violated: np.bool_ = np.False_
         for k in range(count):
             slope = max(top - residuals[k] - fall_barrier[k], np.float32(0))
             curvature = max(own_similarity + diagonal[k] - np.float32(2) * kernel[rising, k], _MIN_CURVATURE)

@@ -25,6 +25,7 @@ def plain_dominant_sets(kernel):
         weights = np.full(len(graph), 1 / len(graph))
         for _ in range(5000):
             previous, weights = weights, weights * (graph @ weights) / (weights @ graph @ weights)
+            weights = np.maximum(weights, 1e-9)  # Or a member may sink too far to recover in time.
             if np.abs(weights - previous).sum() < 1e-6 and (weights <= 1.001 * previous).all():
                 break
         yield remaining[weights > 1e-4].tolist()
