@@ -1,0 +1,1 @@
+"""The kernel combiners that IAC is measured against."""

@@ -1,0 +1,19 @@
+"""The geometric mean of the kernels."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from featcomb_app.learning.rivals.problem import Problem, svm_scores
+
+
+def product(problem: Problem) -> NDArray[np.floating]:
+    return svm_scores(problem, geometric_mean(problem.train), geometric_mean(problem.test))
+
+
+def geometric_mean(kernels: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Taken through logarithms, since the product of dozens of kernels underflows."""
+    total = np.zeros_like(kernels[0])
+    with np.errstate(divide="ignore"):
+        for kernel in kernels:
+            total += np.log(kernel)
+    return np.exp(total / len(kernels))
