@@ -1,0 +1,40 @@
+"""Codings in which a descriptor shares one vote among words."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extractors.encoding.nearest import nearest_words, squared_distances
+from extractors.encoding.pooling import Codes
+
+NEIGHBOURS = 5
+SHARPNESS = 4.0
+
+
+def hard(descriptors: NDArray[np.float32], words: NDArray[np.float32], spread: float) -> Codes:
+    """The whole vote goes to the nearest word."""
+    indices, distances = nearest_words(descriptors, words, 1)
+    return Codes(indices, np.ones_like(distances))
+
+
+def soft(descriptors: NDArray[np.float32], words: NDArray[np.float32], spread: float) -> Codes:
+    """Every word gets a share in proportion to `exp(-SHARPNESS * distance^2 / spread)`."""
+    squares = squared_distances(descriptors, words)
+    shares = _shares(squares, squares.min(axis=1, keepdims=True), spread)
+    return Codes(np.zeros((len(descriptors), 1), dtype=np.int32), shares)
+
+
+def localized_soft(descriptors: NDArray[np.float32], words: NDArray[np.float32], spread: float) -> Codes:
+    """Soft assignment among the nearest words alone."""
+    indices, distances = nearest_words(descriptors, words, NEIGHBOURS)
+    squares = distances**2
+    return Codes(indices, _shares(squares, squares[:, :1], spread))
+
+
+def _shares(
+    squares: NDArray[np.float32], smallest: NDArray[np.float32], spread: float
+) -> NDArray[np.float32]:
+    shares = smallest - squares
+    shares *= SHARPNESS / spread
+    np.exp(np.maximum(shares, -50, out=shares), out=shares)  # Subnormal numbers would be slow.
+    shares /= np.einsum("ij->i", shares)[:, None]
+    return shares
