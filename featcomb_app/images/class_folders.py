@@ -67,7 +67,7 @@ def _read_classes(root: Path, place: Path, group_by_subfolder: bool) -> list[Lab
             continue
         label, count_before = clean_label(folder.name), len(images)
         root_depth, class_depth = len(root.parts), len(folder.parts)
-        for path in find_images(folder):
+        for path in find_images(folder, exclude=[place]):  # No link may lead into another class.
             is_grouped = group_by_subfolder and len(path.parts) > class_depth + 1
             group = clean_label(path.parts[class_depth]) if is_grouped else None
             images.append(

@@ -25,7 +25,7 @@ def read_labelled(
     encoding: str | None = None,
     group_by_subfolder: bool = False,
 ) -> list[LabelledImage]:
-    """The images of each DATA in turn, in path order. For the same file, a later DATA overrides an earlier."""
+    """The images of each DATA in turn, in path order. For the same file, the last DATA wins."""
     if not data:
         raise FeatcombError("No data. Give a folder of class folders, or a CSV list.")
 

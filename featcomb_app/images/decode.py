@@ -68,8 +68,9 @@ def upright_region(
     image: OpenImage, frame: Frame, crop: Crop | None, reduction: int = 1
 ) -> tuple[Samples, tuple[int, int]]:
     """The part of a frame that a model sees, and its height and width before any reduction."""
-    samples = frame.samples
-    height, width = samples.shape[:2] if reduction == 1 else (image.height, image.width)
+    height, width = frame.samples.shape[:2] if reduction == 1 else (image.height, image.width)
+    # A reduced JPEG's size is rounded up, and the sliver would shift the picture once it is flipped.
+    samples = frame.samples[: round(height / reduction), : round(width / reduction)]
     if frame.orientation in _UPRIGHT:
         swapped, row_step, column_step = _UPRIGHT[frame.orientation]
         if swapped:

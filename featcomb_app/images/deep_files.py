@@ -1,5 +1,6 @@
 """Files of more than 8 bits a sample that Pillow would cut to 8 bits, rescale or refuse."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO
@@ -13,8 +14,13 @@ from featcomb_app.images.depth import Samples
 _WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB, _CMYK = 0, 1, 2, 5
 _UNSPECIFIED_EXTRA_SAMPLE = 0
 
+# Its complaints name no file, and would be printed beside ours, which do.
+logging.getLogger("tifffile").addHandler(logging.NullHandler())
+
 
 def read_with_opencv(file: BinaryIO) -> Samples:
+    # Else it prints a line for each private tag of each microscope frame.
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     file.seek(0)
     samples = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
     if samples is None:

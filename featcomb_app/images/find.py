@@ -27,22 +27,24 @@ def find_images(folder: Path, *, exclude: Iterable[Path] = ()) -> Iterator[Path]
     """Image files at any depth, in the order of their POSIX paths, apart from those in the `exclude` folders.
 
     A file counts if it has an image's extension or begins as an image does. Links are followed, unless they
-    lead to a folder that is read anyway or back up the tree.
+    lead back up the tree, or into a folder that is read anyway or excluded. So excluding a folder that
+    holds `folder` only stops links to its other parts.
     """
     if not folder.is_dir():
         raise FeatcombError(f"{folder} {'is not a folder' if folder.exists() else 'does not exist'}.")
     root = _real(folder)
     excluded = {_real(path) for path in exclude}
-    # The folder may itself be a link, and a link inside it may lead back to where that one lies.
     entered = {root}
+    # The folder may itself be a link, and a link inside it may lead back to where that one lies.
     above = {_real(parent) for parent in Path(os.path.abspath(folder)).parents} | set(root.parents)  # noqa: PTH100
 
     def leads_somewhere_new(link: Path, target: Path) -> bool:
-        if target in above or target in _real(link.parent).parents or target == _real(link.parent):
+        if target in above or _real(link.parent).is_relative_to(target):
             logger.warning("Skipped the link %s: it leads back to a folder that holds it.", link)
             return False
         for place in (target, *target.parents):
-            if place in entered or (place in excluded and place not in above):
+            if place in entered or place in excluded:
+                logger.info("Did not follow the link %s, which leads into %s.", link, place)
                 return False
             if is_junk(place.name):
                 break

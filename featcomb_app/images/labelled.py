@@ -36,7 +36,7 @@ def clean_label(text: str) -> str:
 
 
 def escape_undecodable(text: str) -> str:
-    """A file name may hold bytes that aren't UTF-8, and so can't go into a model or a label file as they are."""
+    """A file name may hold bytes that aren't UTF-8, which no model or label file can store."""
     return text.encode("utf-8", "backslashreplace").decode("utf-8")
 
 

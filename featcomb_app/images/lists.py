@@ -42,16 +42,16 @@ def listed_images(
         group = row.cells.get("group", "").strip()
         if not group and group_by_subfolder and clean_label(path.parent.name) != clean_label(label):
             group = _subfolder(path, clean_label(label))
-        listed.append(
-            (LabelledImage(path, clean_label(label), _name(path, folder), clean_label(group) or None), row)
-        )
+        image = LabelledImage(path, clean_label(label), _name(path, folder), clean_label(group) or None)
+        listed.append((image, row))
 
     labelled = next((row for row in rows if row.cells["label"].strip()), None)
     if rows and labelled is None:
         raise FeatcombError(f"No row of {file} has a label. Fill in the label column.")
     if labelled and not any_found:
         raise FeatcombError(
-            f"None of the images in {file} exists, such as {labelled.cells['path']!r} on line {labelled.line}. "
+            f"None of the images in {file} exists, "
+            f"such as {labelled.cells['path']!r} on line {labelled.line}. "
             "Paths must be absolute, or relative to the folder of the list."
         )
     if skipped:

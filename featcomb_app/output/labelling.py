@@ -41,7 +41,8 @@ def label_folder(
     if real_sort_into == real_folder:
         raise FeatcombError("--sort-into is the folder being labelled. Name another, or a new one inside it.")
 
-    paths = find_images(folder, exclude=[sort_into] if sort_into else [])
+    is_inside_sorted = Path(real_folder).is_relative_to(real_sort_into)
+    paths = find_images(folder, exclude=[sort_into] if sort_into and not is_inside_sorted else [])
     if (first_path := next(paths, None)) is None:
         raise FeatcombError(f"No images in {folder} or the folders inside it.")
     paths = itertools.chain([first_path], paths)

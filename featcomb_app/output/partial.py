@@ -37,7 +37,8 @@ class PartialFile:
         if out.exists() and not overwrite:
             state = "is finished, with nothing to resume," if resume else "exists"
             raise FeatcombError(
-                f"{out} {state} and may hold corrections. Choose another name, or replace it with --overwrite."
+                f"{out} {state} and may hold corrections. "
+                "Choose another name, or replace it with --overwrite."
             )
         self._replaceable = self._version_of_out()
 
