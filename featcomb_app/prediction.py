@@ -33,4 +33,14 @@ class Prediction:
     note: str = ""
     #: The likeliest classes with their probabilities, best first.
     top: dict[str, float] = field(default_factory=dict)
+    #: How like the training images this one is; below zero, it is unfamiliar.
+    familiarity: float | None = None
     explanation: Explanation | None = None
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """An image that was left out because it can't be read."""
+
+    path: str
+    cause: str

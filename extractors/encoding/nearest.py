@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractors.compiled import compiled
+from extractors.encoding.tall import tall_product
 
 _CHUNK_VALUES = 1 << 17
 _WORDS_PER_SCAN = 64
@@ -64,7 +65,7 @@ def _padded_chunks(
         rows = slice(start, start + height)
         block = descriptors[rows]
         _extend(block, centre, left)
-        yield rows, np.matmul(left[: len(block)], right, out=buffer[: len(block)])
+        yield rows, tall_product(left[: len(block)], right, out=buffer[: len(block)])
 
 
 @compiled

@@ -2,13 +2,8 @@
 
 from dataclasses import dataclass
 
+from featcomb_app.prediction import Skipped
 from featcomb_app.summary import Threshold
-
-
-@dataclass(frozen=True)
-class Skipped:
-    path: str
-    cause: str
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,11 @@
-"""The rival combiners, by name."""
+"""The combiners, by name."""
+
+from functools import partial
 
 from featcomb_app.learning.rivals.averages import average, cv_weights, dominant_set_weights
 from featcomb_app.learning.rivals.best_single import best_single
 from featcomb_app.learning.rivals.cg_boost import cg_boost
+from featcomb_app.learning.rivals.iac_variants import closed_form_iac, ordered_iac
 from featcomb_app.learning.rivals.lp_boost import lp_b, lp_beta
 from featcomb_app.learning.rivals.problem import Combiner
 from featcomb_app.learning.rivals.product import product
@@ -18,4 +21,7 @@ COMBINERS: dict[str, Combiner] = {
     "cg-boost": cg_boost,
     "lp-beta": lp_beta,
     "lp-b": lp_b,
+    "iac": partial(ordered_iac, order="descending"),
+    **{f"iac-{order}": partial(ordered_iac, order=order) for order in ("ascending", "mixed", "random")},
+    "iac-closed-form": closed_form_iac,
 }

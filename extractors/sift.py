@@ -1,0 +1,116 @@
+"""Dense RootSIFT (Lowe 2004; Arandjelović and Zisserman 2012).
+
+A descriptor is 4 x 4 cells of 8 directions. As usual for dense SIFT the window is flat, not Gaussian,
+so that all descriptors of one radius are samples of one filtered map.
+"""
+
+from typing import Any
+
+import cv2
+import numpy as np
+
+from extractors.compiled import compiled
+from extractors.frame import Floats, Frame, opponent_colours, rgb_bytes
+from extractors.gradients import gradients, polar_gradients
+from extractors.grid import Descriptors, grid_step, sample_grid
+
+DIRECTIONS = 8
+RADII = (4, 8, 12, 16)
+GRID_STEP = 10
+#: Patches whose summed gradient is below this are faded out, so that noise in a clear sky is not magnified.
+CONTRAST_FLOOR = 0.1
+CHROMA_FLOOR = 0.02
+#: For descriptors of radius 8 on a pyramid of images: each level, with its grid step in the lattice.
+LEVELS = ((0, 4), (1, 3), (2, 2), (3, 2), (4, 1), (5, 1))
+QUICK_LEVELS = ((0, 6), (2, 3), (4, 1))
+CHROMA_LEVELS = ((2, 2), (4, 1))
+CHROMA_SIDE = 3
+
+
+def sift_descriptors(frame: Frame) -> Descriptors:
+    """The IAC paper's setting: four radii on a 10-pixel grid."""
+    return _at_four_radii(frame.shared(orientation_lattice, 0))
+
+
+def hsv_sift_descriptors(frame: Frame) -> Descriptors:
+    """The same on hue, saturation and value, side by side."""
+    hsv = cv2.cvtColor(frame.shared(rgb_bytes), cv2.COLOR_RGB2HSV_FULL).astype(np.float32) / 255
+    parts = [_at_four_radii(_lattice(channel)) for channel in cv2.split(hsv)]
+    return Descriptors(np.hstack([part.values for part in parts]), parts[0].positions)
+
+
+def multiscale_sift_descriptors(frame: Frame, levels: tuple[tuple[int, int], ...] = LEVELS) -> Descriptors:
+    """Radius 8 on a pyramid of images, so that each scale is smoothed to suit it."""
+    layers = [
+        (root_cells(frame.shared(orientation_lattice, level), 2), 2, grid_step(frame, step))
+        for level, step in levels
+    ]
+    return sample_grid(layers, floor=CONTRAST_FLOOR)
+
+
+def quick_sift_descriptors(frame: Frame) -> Descriptors:
+    return multiscale_sift_descriptors(frame, QUICK_LEVELS)
+
+
+def chroma_sift_descriptors(frame: Frame) -> Descriptors:
+    """3 x 3 cells of the gradients of red against green, and of yellow against blue."""
+    layers = []
+    for level, step in CHROMA_LEVELS:
+        channels = cv2.split(frame.shared(opponent_colours, level))[1:]
+        cells = [root_cells(_lattice(channel), 2) for channel in channels]
+        layers.append((np.dstack(cells), 2, grid_step(frame, step)))
+    return sample_grid(layers, side=CHROMA_SIDE, floor=CHROMA_FLOOR)
+
+
+def orientation_lattice(frame: Frame, level: int) -> Floats:
+    return pool_directions(*frame.shared(gradients, level))
+
+
+def pool_directions(magnitude: Floats, turns: Floats) -> Floats:
+    """Gradients in cells of 2 pixels, shared out linearly in direction and in position."""
+    height, width = magnitude.shape
+    lattice = np.zeros((height // 2 + 2, width // 2 * DIRECTIONS), np.float32)
+    _pool(magnitude, turns, lattice)
+    return lattice[1:-1].reshape(height // 2, width // 2, DIRECTIONS)
+
+
+def root_cells(lattice: Floats, spacing: int) -> Floats:
+    """Square roots of the cells that are ``spacing`` lattice points wide, one at every point."""
+    # A triangle over the 2-pixel triangles of the lattice is exactly the wider triangle over the pixels.
+    triangle = (spacing - np.abs(np.arange(1 - spacing, spacing, dtype=np.float32))) / spacing**2
+    cells: Any = cv2.sepFilter2D(lattice, -1, triangle, triangle, borderType=cv2.BORDER_CONSTANT)
+    return np.sqrt(cells, out=cells)
+
+
+def _lattice(channel: Any) -> Floats:
+    return pool_directions(*polar_gradients(channel))
+
+
+def _at_four_radii(lattice: Floats) -> Descriptors:
+    layers = [(root_cells(lattice, radius // 4), radius // 4, GRID_STEP // 2) for radius in RADII]
+    return sample_grid(layers, floor=CONTRAST_FLOOR)
+
+
+@compiled
+def _pool(magnitude: Floats, turns: Floats, lattice: Floats) -> None:
+    height, width = magnitude.shape
+    row = np.empty((width + 2) * DIRECTIONS, np.float32)
+    pooled = np.empty(lattice.shape[1], np.float32)
+    for y in range(height):
+        row[:] = 0
+        for x in range(width):
+            position = turns[y, x] * np.float32(DIRECTIONS)
+            lower = np.int32(position)
+            share = magnitude[y, x] * (position - np.float32(lower))
+            row[np.uint64((x + 1) * DIRECTIONS + (lower & 7))] = magnitude[y, x] - share
+            row[np.uint64((x + 1) * DIRECTIONS + ((lower + 1) & 7))] = share
+        for index in range(len(row) - 3 * DIRECTIONS):
+            row[index] += np.float32(3) * (row[index + 8] + row[index + 16]) + row[index + 24]
+        for cell in range(width // 2):
+            for direction in range(DIRECTIONS):
+                pooled[cell * DIRECTIONS + direction] = row[2 * cell * DIRECTIONS + direction]
+        near, far = lattice[y // 2 + 1], lattice[y // 2 + 2 * (y % 2)]
+        for index in range(len(pooled)):
+            near[index] += np.float32(3 / 64) * pooled[index]
+        for index in range(len(pooled)):
+            far[index] += np.float32(1 / 64) * pooled[index]

@@ -1,0 +1,3 @@
+from featcomb_app.cli.main import run
+
+run()

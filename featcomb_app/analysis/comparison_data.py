@@ -1,0 +1,150 @@
+"""What a comparison runs on: images with their features, or precomputed distances."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extractors.encoding.source import projected_descriptors
+from extractors.frame import Frame
+from extractors.names import BAGS_OF_WORDS, choose, feature, recode
+from featcomb_app.analysis.comparison import Distances
+from featcomb_app.analysis.matrices import SUFFIXES, read_matrices
+from featcomb_app.analysis.splits import Split, given_split
+from featcomb_app.corpus import Corpus, fetch_networks, learn_corpus
+from featcomb_app.errors import FeatcombError
+from featcomb_app.extraction import Recipe
+from featcomb_app.images.dataset import read_labelled, read_splits
+from featcomb_app.images.survey import fit_view
+from featcomb_app.learning.kernels import cross_distances, pairwise_distances
+from featcomb_app.learning.task import Task
+from featcomb_app.options import Options
+from featcomb_app.scanning import Scan
+from featcomb_app.store import FeatureStore
+from featcomb_app.training_set import Example, check_classes, first_alike, readable
+from featcomb_app.workers import Workers
+
+#: A comparison holds every kernel whole.
+MOST_IMAGES = 20_000
+TIMED_IMAGES = 24
+
+
+@dataclass(frozen=True)
+class ComparisonData:
+    task: Task
+    classes: list[str]
+    #: The splits that came with the data, if any.
+    splits: list[Split]
+    distances_for: Callable[[Split], Distances]
+
+
+def is_precomputed(data: Sequence[Path]) -> bool:
+    return all(path.suffix.lower() in SUFFIXES for path in data)
+
+
+def from_matrices(paths: Sequence[Path], codings: Sequence[str]) -> ComparisonData:
+    if codings:
+        raise FeatcombError("Codings are compared on images, not on precomputed distances.")
+    found = read_matrices(paths)
+    check_classes(set(found.classes), "")
+
+    def distances_for(split: Split) -> Distances:
+        columns = split.train[-1]
+        return Distances(
+            {name: matrix[:, columns] / 2 + matrix[columns].T / 2 for name, matrix in found.distances.items()}
+        )
+
+    task = Task(found.labels, np.arange(len(found.labels)), len(found.classes))
+    return ComparisonData(task, found.classes, found.splits, distances_for)
+
+
+def from_images(
+    data: Sequence[Path],
+    split_file: Path | None,
+    options: Options,
+    workers: Workers,
+    *,
+    combine: bool,
+    codings: Sequence[str],
+    encoding: str | None = None,
+) -> ComparisonData:
+    if split_file is None:
+        listed, columns = read_labelled(data, purpose="all", encoding=encoding), dict[str, list[str]]()
+    else:
+        listed, columns = read_splits(split_file, root=data[0], encoding=encoding)
+    if len(listed) > MOST_IMAGES:
+        raise FeatcombError(f"There are {len(listed)} images, and a comparison takes up to {MOST_IMAGES}.")
+    shared, networks = fetch_networks(options.candidates("paper") if combine else [], {})
+    bags = [name for name in choose(["sift"], options.features) if name in BAGS_OF_WORDS]
+    coded = {coding: recode(bags, coding, options.pooling, options.words) for coding in codings}
+    names = list(dict.fromkeys([*shared, *(name for group in coded.values() for name in group)]))
+
+    examples, cache = [Example.of(image) for image in listed], options.open_cache()
+    view = fit_view([example.source for example in examples], size=options.size, crop=options.crop)
+    found, _ = readable(examples, view, workers, cache)
+    scans = [image for _, image in found]
+    classes, labels = np.unique([example.label for example, _ in found], return_inverse=True)
+    check_classes(set(classes.tolist()), " among the readable images")
+    kept = {id(example) for example, _ in found}
+    sides = [np.array(values)[[id(example) in kept for example in examples]] for values in columns.values()]
+    splits = [
+        given_split(np.flatnonzero(np.isin(side, ("train", "val"))), np.flatnonzero(side == "test"))
+        for side in sides
+    ]
+
+    def distances_for(split: Split) -> Distances:
+        # The smallest training set is part of every other, so one vocabulary serves all sizes fairly.
+        training = [scans[row] for row in split.train[0]]
+        corpus = learn_corpus(
+            training, names, Recipe(view, {}, networks), seed=options.seed, workers=workers, cache=cache
+        )
+        matrices = _matrices(corpus, scans, split)
+        return Distances(
+            {name: matrices[name] for name in shared if name in matrices},
+            {
+                coding: (
+                    [matrices[name] for name in group],
+                    len(scans) * _coding_seconds(replace(corpus, names=group), training),
+                )
+                for coding, group in coded.items()
+            },
+        )
+
+    task = Task(labels, first_alike([example.group for example, _ in found]), len(classes))
+    return ComparisonData(task, classes.tolist(), splits, distances_for)
+
+
+def _matrices(corpus: Corpus, scans: list[Scan], split: Split) -> dict[str, NDArray]:
+    train = split.train[-1]
+    rest = np.setdiff1d(np.arange(len(scans)), train)
+    with FeatureStore(len(scans)) as store:
+        store.fill(range(len(scans)), corpus.features(scans))
+
+        def build(name: str) -> NDArray:
+            entry, packed = feature(name), store[name]
+            matrix, training = np.empty((len(scans), len(train)), np.float32), entry.unpack(packed[train])
+            matrix[train] = pairwise_distances(entry.metric, training)
+            matrix[rest] = cross_distances(entry.metric, entry.unpack(packed[rest]), training)
+            return matrix
+
+        built = corpus.workers.progress(
+            corpus.workers.map(build, corpus.names), "Building kernels", len(corpus.names)
+        )
+        return dict(zip(corpus.names, built, strict=True))
+
+
+def _coding_seconds(corpus: Corpus, scans: list[Scan]) -> float:
+    """The time to code and pool one image's descriptors, from a sample. The median leaves out warming up."""
+    seconds = []
+    for image in scans[:TIMED_IMAGES]:
+        frame = Frame(image.pixels(corpus.recipe.view), corpus.recipe.vocabularies)
+        for name in corpus.names:
+            frame.shared(projected_descriptors, feature(name).source)
+        start = time.perf_counter()
+        for name in corpus.names:
+            feature(name).compute(frame)
+        seconds.append(time.perf_counter() - start)
+    return float(np.median(seconds))

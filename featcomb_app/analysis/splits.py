@@ -1,0 +1,55 @@
+"""Dividing images into training and test sets for a comparison."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from featcomb_app.errors import FeatcombError
+
+Rows = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Split:
+    """For each training size, smallest first, the training and test rows. Each training set holds the last."""
+
+    sizes: list[int | None]
+    train: list[Rows]
+    test: list[Rows]
+
+
+def given_split(train: Rows, test: Rows) -> Split:
+    if len(train) < 2 or len(test) == 0:
+        raise FeatcombError("A split needs both training and test images.")
+    if np.isin(train, test).any():
+        raise FeatcombError("A split has the same image among its training and its test images.")
+    return Split([None], [np.sort(train)], [np.sort(test)])
+
+
+def random_splits(
+    labels: Rows, groups: Rows, sizes: Sequence[int] | None, count: int, seed: int
+) -> list[Split]:
+    """So many images a class to train, and the rest to test, but for those of a group that training has."""
+    class_sizes = np.bincount(labels)
+    sizes = sorted(set(sizes or [max(1, int(class_sizes.min()) // 2)]))
+    if not 1 <= sizes[0] <= sizes[-1] < class_sizes.min():
+        raise FeatcombError(
+            f"The smallest class has {class_sizes.min()} image(s), and one must be left to test. "
+            "Lower --train-per-class, or add images."
+        )
+    splits = []
+    for number in range(count):
+        order = np.argsort(
+            np.random.default_rng([seed, number]).permutation(len(labels))[groups], kind="stable"
+        )
+        by_class = [order[labels[order] == label] for label in range(len(class_sizes))]
+        train = [np.sort(np.concatenate([rows[:size] for rows in by_class])) for size in sizes]
+        test = [np.flatnonzero(~np.isin(groups, groups[rows])) for rows in train]
+        if len(test[-1]) == 0:
+            raise FeatcombError(
+                "Every group is needed for training, so none is left to test. Lower --train-per-class."
+            )
+        splits.append(Split(list(sizes), train, test))
+    return splits

@@ -1,0 +1,50 @@
+"""Training and loading from Python."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from featcomb_app.model_file import read_model
+from featcomb_app.predictor import Predictor
+from featcomb_app.workers import Progress, Workers, no_progress
+
+Location = str | os.PathLike[str]
+
+
+def load(path: Location) -> Predictor:
+    """Open a saved model. The file holds no code, and none is run."""
+    return Predictor(read_model(path))
+
+
+def train(
+    data: Location | Sequence[Location],
+    *,
+    encoding: str | None = None,
+    group_by_subfolder: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = no_progress,
+    **options: Any,
+) -> Predictor:
+    """Train on folders of class folders, or on CSV lists. ``options`` are the fields of ``Options``."""
+    # Imported here, so that a program that only predicts does not wait for them.
+    from featcomb_app.images.dataset import read_labelled
+    from featcomb_app.options import Options
+    from featcomb_app.trainer import train_model
+    from featcomb_app.training_set import Example
+
+    settings = Options(**options)
+    locations = [data] if isinstance(data, str | os.PathLike) else data
+    images = read_labelled(
+        locations, purpose="train", encoding=encoding, group_by_subfolder=group_by_subfolder
+    )
+    with open_workers(jobs, scheduler, progress) as workers:
+        return Predictor(train_model([Example.of(image) for image in images], settings, workers))
+
+
+def open_workers(jobs: int | None, scheduler: str | None, progress: Progress) -> Workers:
+    if scheduler is None:
+        return Workers(jobs, progress)
+    from featcomb_app.cluster import ClusterWorkers
+
+    return ClusterWorkers(scheduler, jobs, progress)

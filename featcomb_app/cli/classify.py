@@ -1,0 +1,62 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from featcomb_app.cli import options
+from featcomb_app.cli.terminal import percent, progress, say, say_json, tell
+from featcomb_app.errors import FeatcombError
+from featcomb_app.prediction import Prediction
+
+
+def classify(
+    model: options.ModelFile,
+    images: Annotated[
+        list[Path], typer.Argument(metavar="IMAGE...", help="Image files.", show_default=False)
+    ],
+    top: Annotated[int, typer.Option(min=1, metavar="K", help="Show the K likeliest classes.")] = 1,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Name similar training images, and what each feature said.")
+    ] = False,
+    min_confidence: options.MinConfidence = 0.0,
+    jobs: options.Jobs = None,
+    as_json: options.Json = False,
+) -> None:
+    """Say what some images are."""
+    if folder := next((path for path in images if path.is_dir()), None):
+        raise FeatcombError(
+            f"{folder} is a folder. To label all its images: featcomb label MODEL DIR -o labels.csv"
+        )
+    from featcomb_app.api import load
+    from featcomb_app.predictor import Request
+    from featcomb_app.workers import BATCH, Workers, no_progress
+
+    predictor = load(model)
+    with Workers(jobs, progress if len(images) > BATCH else no_progress) as workers:
+        predictions = list(predictor.stream(images, Request(top, explain, min_confidence), workers))
+    failed = [prediction for prediction in predictions if prediction.status == "error"]
+    for prediction in failed:
+        tell(f"Warning: Skipped {prediction.path}: {prediction.note}")
+    if as_json:
+        say_json(predictions)
+    else:
+        for prediction in predictions:
+            _show(prediction)
+    if len(failed) == len(predictions):
+        raise FeatcombError("None of the images could be read.")
+    if failed:
+        tell(f"Warning: Skipped {len(failed)} unreadable image(s) of {len(predictions)}.")
+
+
+def _show(prediction: Prediction) -> None:
+    if prediction.status == "error":
+        return
+    answers = ", ".join(f"{label} {percent(probability)}" for label, probability in prediction.top.items())
+    say(f"{prediction.path}: {answers}{'' if prediction.status == 'ok' else f' ({prediction.status})'}")
+    if explanation := prediction.explanation:
+        say("  Most similar training images:")
+        for neighbour in explanation.neighbours:
+            say(f"    {neighbour.similarity:.2f}  {neighbour.path} ({neighbour.label})")
+        say("  How far each feature put this label ahead of the next:")
+        for name, lead in explanation.features.items():
+            say(f"    {lead:+.2f}  {name}")

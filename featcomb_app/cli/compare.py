@@ -1,0 +1,123 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from featcomb_app.analysis.results import Comparison
+from featcomb_app.cli import options
+from featcomb_app.cli.terminal import percent, progress, say, say_json, say_table
+
+USUAL_SPLITS = 3
+
+
+def compare(
+    data: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="DATA...", help="Labelled images, or .npz or .mat files of distances.", show_default=False
+        ),
+    ],
+    methods: Annotated[
+        str | None,
+        typer.Option(
+            metavar="A,B",
+            help="Combiners (average, simple-mkl, lp-beta, iac, ...) or codings (hard, llc, glsc, ...). "
+            "'combiners' and 'codings' stand for all of them.",
+        ),
+    ] = None,
+    train_per_class: Annotated[
+        str | None,
+        typer.Option(metavar="N,...", help="Training sizes.  [default: half of the smallest class]"),
+    ] = None,
+    splits: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help=f"Random splits.  [default: {USUAL_SPLITS}]")
+    ] = None,
+    split_file: Annotated[
+        Path | None, typer.Option(metavar="CSV", help="Use these splits instead of random ones.")
+    ] = None,
+    features: options.Features = None,
+    coding: options.Coding = None,
+    pooling: options.Pooling = None,
+    words: options.Words = None,
+    size: options.Size = None,
+    crop: options.Crop = None,
+    encoding: options.Encoding = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    no_cache: options.NoCache = False,
+    as_json: options.Json = False,
+    report: options.Report = None,
+) -> None:
+    """Run combiners or codings on the same splits, and compare accuracy and time.
+
+    Combiners get the IAC paper's eight features, and codings get sift, unless --features says otherwise.
+    """
+    sizes, box = options.whole_numbers(train_per_class, "--train-per-class"), options.crop_box(crop)
+    if split_file and (splits or sizes):
+        raise typer.BadParameter("--split-file takes the place of --splits and --train-per-class.")
+    from featcomb_app.analysis import comparison, comparison_data
+    from featcomb_app.analysis.splits import random_splits
+    from featcomb_app.options import Options
+    from featcomb_app.workers import Workers
+
+    combiners, codings = comparison.choose_methods(methods)
+    settings = Options(
+        features=features,
+        coding=coding,
+        pooling=pooling,
+        words=words,
+        size=size,
+        crop=box,
+        seed=seed,
+        cache=not no_cache,
+    )
+    with Workers(jobs, progress) as workers:
+        if comparison_data.is_precomputed(data):
+            found = comparison_data.from_matrices([*data, *filter(None, [split_file])], codings)
+        else:
+            found = comparison_data.from_images(
+                data,
+                split_file,
+                settings,
+                workers,
+                combine=bool(combiners),
+                codings=codings,
+                encoding=encoding,
+            )
+        chosen = found.splits
+        if splits or sizes or not chosen:
+            chosen = random_splits(found.task.labels, found.task.groups, sizes, splits or USUAL_SPLITS, seed)
+        result = comparison.compare(
+            found.distances_for,
+            found.task,
+            found.classes,
+            chosen,
+            combiners,
+            workers,
+            seed=seed,
+            curves=report is not None,
+        )
+    (say_json if as_json else _show)(result)
+    options.write_report(report, "comparison_page", result)
+
+
+def _show(result: Comparison) -> None:
+    say(
+        f"{result.images} images in {len(result.classes)} classes. Accuracy is the mean of the classes' recalls."
+    )
+    for one in result.rounds:
+        say()
+        size = (
+            "Given splits"
+            if one.train_per_class is None
+            else f"{one.train_per_class} training images a class"
+        )
+        say(f"{size}, {one.splits} split(s); features and kernels took {one.kernel_seconds:.1f} s a split.")
+        for title, results in (("method", one.methods), ("single feature", one.single_features)):
+            if results:
+                rows = [
+                    (row.name, percent(row.accuracy), f"{100 * row.spread:.1f}", f"{row.seconds:.2f}")
+                    for row in results
+                ]
+                say()
+                say_table([title, "accuracy", "spread", "seconds"], rows, numbers=[1, 2, 3])

@@ -1,0 +1,60 @@
+"""The ``featcomb`` command."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from extractors.errors import FeatureError
+from featcomb_app.cli import audit, classify, compare, demo, evaluate, inspect, label, terminal, train
+from featcomb_app.errors import FeatcombError
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for command in (
+    train.train,
+    classify.classify,
+    label.label,
+    evaluate.evaluate,
+    inspect.inspect,
+    audit.audit,
+    compare.compare,
+    demo.demo,
+):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("featcomb", version("featcomb"))
+        raise typer.Exit
+
+
+@app.callback()
+def featcomb(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Turn a folder of labelled images into a classifier, on any CPU, with nothing to download.
+
+    Start with 'featcomb demo', or with 'featcomb train photos -o photos.model'.
+    """
+
+
+def run() -> None:
+    # The work is spread over images, so BLAS would start its own threads only to leave them idle.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    terminal.set_up()
+    try:
+        app(prog_name="featcomb")
+    except (FeatcombError, FeatureError, OSError) as error:
+        terminal.tell(f"Error: {error}")
+        sys.exit(1)
+    except MemoryError:
+        terminal.tell("Error: there is not enough memory. Lower --jobs or --size, or use --preset fast.")
+        sys.exit(1)

@@ -1,0 +1,72 @@
+"""A training summary, for the terminal."""
+
+from featcomb_app.cli.terminal import percent, say, say_table
+from featcomb_app.summary import Threshold, TrainingSummary
+
+BAR_WIDTH = 20
+
+
+def show_summary(summary: TrainingSummary) -> None:
+    say(
+        f"{summary.images} images in {len(summary.classes)} classes; preset {summary.preset}, size {summary.size}."
+    )
+    _show_curve(summary)
+    say()
+    say("Kept:")
+    scores = {score.name: score for score in summary.features}
+    rows = [(name, percent(scores[name].weight), scores[name].description) for name in summary.selected]
+    say_table(["feature", "weight", "looks at"], rows, numbers=[1])
+    say()
+    if summary.estimated_accuracy is None or summary.accuracy_interval is None:
+        say("Accuracy can't be estimated, as no image can be held out. Add more images of each class.")
+        return
+    _show_classes(summary)
+    show_thresholds(summary.thresholds)
+    low, high = map(percent, summary.accuracy_interval)
+    say(f"Estimated accuracy: {percent(summary.estimated_accuracy)} (95% interval {low} to {high}).")
+
+
+def show_thresholds(thresholds: list[Threshold]) -> None:
+    say("What --min-confidence buys:")
+    rows = [(f"{row.confidence:.2f}", percent(row.kept), percent(row.accuracy)) for row in thresholds]
+    say_table(["confidence", "images kept", "accuracy"], rows, numbers=[0, 1, 2])
+    say()
+
+
+def _show_curve(summary: TrainingSummary) -> None:
+    scores = {score.name: score for score in summary.features}
+    say()
+    say(
+        f"Features added in {summary.order} order{', which had the better peak' if len(summary.curves) > 1 else ''}:"
+    )
+    rows = []
+    for count, point in enumerate(summary.curves[summary.order], 1):
+        score = scores[point.feature]
+        bar = ("#" * round(BAR_WIDTH * point.accuracy)).ljust(BAR_WIDTH)
+        mark = " ".join(["kept"] * (score.weight > 0) + ["peak"] * (count == summary.peak))
+        curve = [percent(point.accuracy), f"{point.log_loss:.3f}", f"{bar} {mark}"]
+        judged = summary.estimated_accuracy is not None
+        rows.append(
+            [
+                point.feature,
+                f"{score.dominant_set_score:.3f}",
+                percent(score.accuracy),
+                *(curve if judged else ["-", "-", ""]),
+            ]
+        )
+    say_table(["feature", "score", "alone", "so far", "log loss", ""], rows, numbers=[1, 2, 3, 4])
+
+
+def _show_classes(summary: TrainingSummary) -> None:
+    say("Held-out recall:")
+    rows = [
+        (
+            row.name,
+            row.images,
+            percent(row.recall),
+            ", ".join(f"{name} ({count})" for name, count in row.confusions.items()),
+        )
+        for row in summary.per_class
+    ]
+    say_table(["class", "images", "recall", "taken for"], rows, numbers=[1, 2])
+    say()

@@ -1,0 +1,68 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from featcomb_app.cli import options, terminal
+from featcomb_app.cli.inspect import show_model
+
+
+def train(
+    data: options.Data,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="Where to save the model.")],
+    preset: options.PresetName = None,
+    features: options.Features = None,
+    coding: options.Coding = None,
+    pooling: options.Pooling = None,
+    words: options.Words = None,
+    size: options.Size = None,
+    crop: options.Crop = None,
+    from_model: Annotated[
+        Path | None,
+        typer.Option(
+            "--from",
+            metavar="MODEL",
+            help="Keep this model's vocabularies, so that only new images cost time.",
+        ),
+    ] = None,
+    group_by_subfolder: options.GroupBySubfolder = False,
+    encoding: options.Encoding = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    no_cache: options.NoCache = False,
+    as_json: options.Json = False,
+    report: options.Report = None,
+) -> None:
+    """Learn a model from labelled images.
+
+    For the same file, a later DATA overrides an earlier one, so corrections go last.
+    """
+    box = options.crop_box(crop)
+    from featcomb_app import api
+    from featcomb_app.model_file import check_replaceable
+
+    check_replaceable(output)
+    if report and report.resolve() == output.resolve():
+        raise typer.BadParameter("it is the same file as the model.", param_hint="--report")
+    predictor = api.train(
+        data,
+        preset=preset and preset.value,
+        features=features,
+        coding=coding,
+        pooling=pooling,
+        words=words,
+        size=size,
+        crop=box,
+        from_model=from_model,
+        group_by_subfolder=group_by_subfolder,
+        encoding=encoding,
+        seed=seed,
+        jobs=jobs,
+        scheduler=scheduler,
+        cache=not no_cache,
+        progress=terminal.progress,
+    )
+    predictor.save(output)
+    show_model(predictor.summary, as_json, report)
+    terminal.tell(f"Saved the model {output}")

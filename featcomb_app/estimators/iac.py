@@ -1,0 +1,148 @@
+"""IAC as a scikit-learn classifier of any blocks of features, or of precomputed distances."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import (
+    check_consistent_length,
+    check_is_fitted,
+    check_non_negative,
+    validate_data,
+)
+
+from extractors.feature import Metric
+from featcomb_app.learning import methods
+from featcomb_app.learning.iac import average
+from featcomb_app.learning.kernels import cross_distances, kernel, mean_distance, pairwise_distances
+from featcomb_app.learning.task import Floats, Task
+from featcomb_app.workers import Workers
+
+METRICS = ("auto", "chi2", "euclidean", "precomputed")
+
+
+class IACClassifier(ClassifierMixin, BaseEstimator):
+    """One kernel ``exp(-d / d0)`` a block of columns; the best of them are averaged.
+
+    ``blocks`` gives the width of each block, from left to right; None is a single block. ``metric`` is
+    ``chi2``, ``euclidean``, or ``auto``: chi-squared for the blocks that are non-negative in training.
+    With ``precomputed``, ``X`` holds distances, of shape (samples, training samples, kernels).
+    ``preset`` is ``default`` or ``paper``.
+
+    >>> X = np.random.default_rng(0).random((40, 4))
+    >>> IACClassifier(blocks=[1, 3]).fit(X, X[:, 0] > 0.5).selected_
+    [0]
+    """
+
+    def __init__(
+        self,
+        blocks: Sequence[int] | None = None,
+        *,
+        metric: str = "auto",
+        preset: str = "default",
+        seed: int = 0,
+        jobs: int | None = None,
+    ) -> None:
+        self.blocks = blocks
+        self.metric = metric
+        self.preset = preset
+        self.seed = seed
+        self.jobs = jobs
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.three_d_array = self.metric == "precomputed"
+        tags.input_tags.positive_only = self.metric in ("chi2", "precomputed")
+        return tags
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        if self.metric not in METRICS or self.preset not in ("default", "paper"):
+            raise ValueError(f"metric must be one of {', '.join(METRICS)}, and preset default or paper.")
+        values, y = validate_data(self, X, y, dtype=np.float64, allow_nd=self.metric == "precomputed")
+        check_classification_targets(y)
+        check_consistent_length(y, groups)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("There is only one class. A classifier needs at least two.")
+        numbers = (
+            np.arange(len(y)) if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
+        )
+        task = Task(labels, numbers, len(self.classes_))
+
+        with Workers(self.jobs) as workers:
+            kernels = self._training_distances(values, workers)
+            self._scales = [mean_distance(distances) for distances in kernels]
+            for distances, scale in zip(kernels, self._scales, strict=True):
+                kernel(distances, scale)
+            rows = task.sample(methods.sample_size(self.preset))
+            sampled = kernels[:, rows[:, None], rows]
+            selection = methods.select(
+                self.preset, sampled, task.part(rows).compact()[0], self.seed, workers.map
+            )
+            self.weights_, self.scores_ = selection.weights, selection.powers
+            self._coefficients, self._bias, held_out = methods.fit(
+                self.preset, average(kernels, self.weights_), task, self.seed
+            )
+        self.selected_ = np.flatnonzero(self.weights_).tolist()
+        self._calibration = task.judge(held_out).calibration
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        values = validate_data(self, X, dtype=np.float64, allow_nd=self.metric == "precomputed", reset=False)
+        rows = sum(
+            self.weights_[at] * kernel(self._distances(values, at), self._scales[at]) for at in self.selected_
+        )
+        return self._calibration.probabilities(np.asarray(rows, np.float64) @ self._coefficients + self._bias)  # type: ignore[arg-type,return-value]
+
+    def predict(self, X: ArrayLike) -> NDArray:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def _training_distances(self, values: NDArray, workers: Workers) -> Floats:
+        self._check_sign(values)
+        if self.metric == "precomputed":
+            if values.shape[1] != len(values):
+                raise ValueError("Precomputed distances must have the shape (samples, samples, kernels).")
+            stack = np.moveaxis(np.atleast_3d(values), 2, 0)
+            return np.ascontiguousarray((stack + stack.swapaxes(1, 2)) / 2, np.float32)
+        widths = [values.shape[1]] if self.blocks is None else list(self.blocks)
+        if sum(widths) != values.shape[1] or min(widths) < 1:
+            raise ValueError(
+                f"blocks must be positive widths that add up to the {values.shape[1]} columns of X."
+            )
+        self._edges = np.cumsum([0, *widths])
+        self._blocks = [_Block(part, self.metric) for part in np.split(values, self._edges[1:-1], axis=1)]
+        return np.array([pairwise_distances(block.metric, block.rows, workers.map) for block in self._blocks])
+
+    def _distances(self, values: NDArray, at: int) -> Floats:
+        self._check_sign(values)
+        if self.metric == "precomputed":
+            if np.atleast_3d(values).shape[2] != len(self.weights_):
+                raise ValueError(f"X must hold distances for the {len(self.weights_)} kernels of training.")
+            return np.atleast_3d(values)[:, :, at].astype(np.float32)
+        block = self._blocks[at]
+        return cross_distances(
+            block.metric, block.scaled(values[:, self._edges[at] : self._edges[at + 1]]), block.rows
+        )
+
+    def _check_sign(self, values: NDArray) -> None:
+        if self.metric in ("chi2", "precomputed"):
+            check_non_negative(values, f"IACClassifier with metric={self.metric!r}")
+
+
+class _Block:
+    """Training columns, brought to a scale at which single precision is enough."""
+
+    def __init__(self, values: NDArray, metric: str) -> None:
+        self.metric: Metric = "chi2" if metric != "euclidean" and values.min() >= 0 else "euclidean"
+        self._centre = 0 if self.metric == "chi2" else values.mean(axis=0)
+        self._unit = np.abs(values - self._centre).max() or 1
+        self.rows = self.scaled(values)
+
+    def scaled(self, values: NDArray) -> Floats:
+        rows = np.ascontiguousarray((values - self._centre) / self._unit, np.float32)
+        return np.maximum(rows, 0) if self.metric == "chi2" else rows

@@ -1,0 +1,179 @@
+"""A model and images to predictions."""
+
+import os
+from collections.abc import Iterable, Iterator, Sized
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from featcomb_app.errors import FeatcombError, UnreadableImageError
+from featcomb_app.extraction import stacked
+from featcomb_app.images.decode import ImageSource, decode
+from featcomb_app.learning.familiarity import evidence
+from featcomb_app.model import Model
+from featcomb_app.model_file import write_model
+from featcomb_app.prediction import Explanation, Neighbour, Prediction, Status
+from featcomb_app.scoring import Scorer, Scores
+from featcomb_app.summary import TrainingSummary
+from featcomb_app.workers import Workers
+
+NEIGHBOURS_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to say about each image."""
+
+    top: int = 3
+    explain: bool = False
+    min_confidence: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not (self.top >= 1 and 0 <= self.min_confidence <= 1):
+            raise FeatcombError("top must be at least 1, and min_confidence from 0 to 1.")
+
+
+class Predictor:
+    """A trained model. Images are paths, Pillow images or arrays."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Predictor, (self.model,)  # The scorer is larger than the model, and is rebuilt on demand.
+
+    @property
+    def summary(self) -> TrainingSummary:
+        return self.model.summary
+
+    @property
+    def classes(self) -> list[str]:
+        return self.model.summary.classes
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_model(self.model, path)
+
+    @overload
+    def predict(self, images: ImageSource, *, jobs: int | None = None) -> Any: ...
+    @overload
+    def predict(self, images: Iterable[ImageSource], *, jobs: int | None = None) -> list[str]: ...
+    def predict(self, images: Any, *, jobs: int | None = None) -> Any:
+        """The label of one image, or a list of the labels of several. An unreadable image is an error."""
+        labels = [prediction.label for prediction in self._all_readable(images, 1, jobs)]
+        return labels[0] if _is_one_image(images) else labels
+
+    def predict_proba(self, images: Any, *, jobs: int | None = None) -> NDArray[np.float64]:
+        """A row an image, with a column for each of ``classes``."""
+        predictions = self._all_readable(images, len(self.classes), jobs)
+        rows = [[prediction.top[label] for label in self.classes] for prediction in predictions]
+        return np.array(rows).reshape(-1, len(self.classes))
+
+    def classify(
+        self,
+        images: Any,
+        *,
+        top: int = 3,
+        explain: bool = False,
+        min_confidence: float = 0.0,
+        jobs: int | None = None,
+    ) -> list[Prediction]:
+        """A full answer for each image; an unreadable one gets the status ``error``."""
+        with Workers(jobs) as workers:
+            sources = [images] if _is_one_image(images) else images
+            return list(self.stream(sources, Request(top, explain, min_confidence), workers))
+
+    def stream(
+        self, images: Iterable[ImageSource], request: Request, workers: Workers, total: int | None = None
+    ) -> Iterator[Prediction]:
+        """Predictions in the images' order, in memory that does not grow with their number."""
+        total = len(images) if isinstance(images, Sized) else total
+        # A worker on another machine starts in another folder.
+        folder = None if workers.is_local else Path.cwd()
+        located = (_Located(_shown(image), folder / image if folder else image) for image in images)  # type: ignore[operator]
+        if workers.is_local:
+            _ = self._scorer  # Built once, not by every thread.
+        return workers.stream(_predict_batch, (self, request), located, "Classifying", total)
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        return Scorer(self.model.machine)
+
+    def _all_readable(self, images: Any, top: int, jobs: int | None) -> list[Prediction]:
+        predictions = self.classify(images, top=top, jobs=jobs)
+        for number, prediction in enumerate(predictions):
+            if prediction.status == "error":
+                raise FeatcombError(f"Can't read {prediction.path or f'image {number}'}: {prediction.note}")
+        return predictions
+
+
+@dataclass(frozen=True)
+class _Located:
+    shown: str
+    source: ImageSource
+
+
+def _predict_batch(job: tuple[Predictor, Request], images: list[_Located]) -> list[Prediction]:
+    predictor, request = job
+    model, pixels, causes = predictor.model, [], {}
+    for at, image in enumerate(images):
+        try:
+            pixels.append(decode(image.source, model.recipe.view))
+        except UnreadableImageError as error:
+            causes[at] = str(error)
+    names, answers = model.summary.selected, iter(list[Prediction]())
+    if pixels:
+        answers = _answers(
+            model, predictor._scorer(stacked(model.recipe.extract(pixels, names), names)), request
+        )
+    return [
+        Prediction(image.shown, "", None, "error", causes[at])
+        if at in causes
+        else replace(next(answers), path=image.shown)
+        for at, image in enumerate(images)
+    ]
+
+
+def _answers(model: Model, scores: Scores, request: Request) -> Iterator[Prediction]:
+    classes = model.summary.classes
+    familiarities = model.familiarity(evidence(model.calibration.levelled(scores.total), scores.similarities))
+    for row, probabilities in enumerate(model.calibration.probabilities(scores.total)):
+        ranking = np.argsort(-probabilities, kind="stable")
+        confidence = float(probabilities[ranking[0]])
+        status: Status = "unsure" if confidence < request.min_confidence else "ok"
+        yield Prediction(
+            "",
+            classes[ranking[0]],
+            confidence,
+            "unfamiliar" if familiarities[row] < 0 else status,
+            top={classes[label]: float(probabilities[label]) for label in ranking[: request.top]},
+            familiarity=float(familiarities[row]),
+            explanation=_explanation(model, scores, row, *ranking[:2]) if request.explain else None,
+        )
+
+
+def _explanation(model: Model, scores: Scores, row: int, label: int, runner_up: int) -> Explanation:
+    similarities, classes = scores.similarities[row], model.summary.classes
+    leads = model.calibration.sharpness * (scores.by_part[:, row, label] - scores.by_part[:, row, runner_up])
+    return Explanation(
+        [
+            Neighbour(model.stored_names[at], classes[model.stored_labels[at]], float(similarities[at]))
+            for at in np.argsort(-similarities, kind="stable")[:NEIGHBOURS_SHOWN]
+        ],
+        dict(sorted(zip(model.summary.selected, leads.tolist(), strict=True), key=lambda pair: -pair[1])),
+    )
+
+
+def _shown(image: ImageSource) -> str:
+    return os.fspath(image) if isinstance(image, str | os.PathLike) else ""
+
+
+def _is_one_image(images: object) -> bool:
+    """An array of three axes is one image if the last could be its channels, and else a stack of gray ones."""
+    if isinstance(images, np.ndarray):
+        return images.ndim == 2 or (images.ndim == 3 and images.shape[2] <= 4)
+    return isinstance(images, str | os.PathLike | Image.Image)

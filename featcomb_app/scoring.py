@@ -1,0 +1,110 @@
+"""Applying a kernel machine to packed features. An image's results never depend on its batch."""
+
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extractors.feature import signed_bytes
+from extractors.names import feature
+from featcomb_app.errors import FeatcombError
+from featcomb_app.extraction import Features
+from featcomb_app.learning.blocks import blocks
+from featcomb_app.learning.familiarity import SKETCH_LENGTH, add_to_sketches
+from featcomb_app.learning.kernels import (
+    CHORD_SLOPE,
+    Reference,
+    distances_to,
+    inverse_lengths,
+    kernel,
+    strip_width,
+)
+from featcomb_app.learning.products import products, squared_lengths
+from featcomb_app.model import Floats, Machine, Part
+
+
+class PartKernel:
+    """One feature's weighted kernel against fixed images."""
+
+    def __init__(self, part: Part, packed: NDArray) -> None:
+        self._part, self._feature = part, feature(part.name)
+        strips = blocks(len(packed), strip_width(self._feature.metric))
+        self._references = [
+            Reference(self._feature.metric, self._feature.unpack(packed[strip])) for strip in strips
+        ]
+
+    def __call__(self, packed: NDArray) -> Floats:
+        return weighted_kernel(self._part, distances_to(self._references, self._feature.unpack(packed)))
+
+
+def weighted_kernel(part: Part, distances: Floats) -> Floats:
+    """In place of the distances."""
+    values = kernel(distances, part.scale, linear=part.is_linear)
+    values *= np.float32(part.weight)
+    return values
+
+
+def cosine_gain(part: Part) -> float:
+    """A linear part's weighted kernel is ``weight - gain + gain * cosine``."""
+    return 2 * CHORD_SLOPE * part.weight / part.scale
+
+
+def sketches(parts: list[Part], features: Callable[[str], NDArray], count: int) -> NDArray[np.int8]:
+    """One row an image, whose cosines approximate the mean of the linear parts' cosines."""
+    linear = [part for part in parts if part.is_linear]
+    if not linear:
+        return np.zeros((count, 0), np.int8)
+    sums = np.zeros((count, SKETCH_LENGTH), np.float32)
+    for part in linear:
+        rows = features(part.name)
+        scales = np.float32(cosine_gain(part) ** 0.5) * inverse_lengths(squared_lengths(rows))
+        add_to_sketches(rows, scales, zlib.crc32(part.name.encode()), sums)
+    return np.array([signed_bytes(row)[0] for row in sums])
+
+
+@dataclass(frozen=True)
+class Scores:
+    #: Shape (parts, images, classes), without the bias.
+    by_part: Floats
+    total: Floats
+    #: The average kernel against each stored image, with sketches standing in for the linear parts.
+    similarities: Floats
+
+
+class Scorer:
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self._kernels = {
+            part.name: PartKernel(part, machine.stored[part.name])
+            for part in machine.parts
+            if not part.is_linear
+        }
+        self._sketches = Reference("linear", machine.sketches)
+
+    def __call__(self, features: Features) -> Scores:
+        machine, count = self._machine, len(next(iter(features.values())))
+        by_part = np.empty((len(machine.parts), count, len(machine.bias)), np.float32)
+        similarities = np.zeros((count, len(machine.coefficients)), np.float32)
+        for scores, part in zip(by_part, machine.parts, strict=True):
+            packed = features[part.name]
+            expected = machine.folded[part.name][0] if part.is_linear else machine.stored[part.name]
+            if packed.shape[1:] != expected.shape[1:]:
+                raise FeatcombError(
+                    f"The model is damaged: its {part.name} has the wrong length. Train again."
+                )
+            if part.is_linear:
+                weights, steps = machine.folded[part.name]
+                scores[:] = (
+                    products(packed, weights) * steps * inverse_lengths(squared_lengths(packed))[:, None]
+                )
+            else:
+                rows = self._kernels[part.name](packed)
+                similarities += rows
+                scores[:] = [row @ machine.coefficients for row in rows]
+        if linear := [part for part in machine.parts if part.is_linear]:
+            distances = self._sketches.distances(sketches(linear, features.__getitem__, count))
+            gain, weight = sum(map(cosine_gain, linear)), sum(part.weight for part in linear)
+            similarities += np.float32(weight) - np.float32(gain / 2) * distances
+        return Scores(by_part, by_part.sum(axis=0) + machine.bias, similarities)

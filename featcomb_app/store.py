@@ -1,0 +1,54 @@
+"""Holding the features of many images, to be read back one feature at a time."""
+
+import tempfile
+import threading
+from collections.abc import Iterable
+from contextlib import ExitStack
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from featcomb_app.extraction import Features
+
+#: A feature of all the images goes to a temporary file if it is larger than this.
+IN_MEMORY_BYTES = 2**27
+
+
+class FeatureStore:
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self._arrays: dict[str, NDArray] = {}
+        self._files: dict[str, tuple] = {}
+        self._exits, self._reading = ExitStack(), threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self._arrays.clear()
+        self._exits.close()
+
+    def fill(self, positions: Iterable[int], rows: Iterable[Features]) -> None:
+        for position, row in zip(positions, rows, strict=True):
+            for name, values in row.items():
+                if values.nbytes * self._count <= IN_MEMORY_BYTES:
+                    if name not in self._arrays:
+                        self._arrays[name] = np.empty((self._count, *values.shape), values.dtype)
+                    self._arrays[name][position] = values
+                    continue
+                if name not in self._files:
+                    file = self._exits.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+                    self._files[name] = (file, values.shape, values.dtype)
+                self._files[name][0].seek(position * values.nbytes)
+                self._files[name][0].write(values.data)
+
+    def __getitem__(self, name: str) -> NDArray:
+        if name in self._arrays:
+            return self._arrays[name]
+        file, shape, dtype = self._files[name]
+        array = np.empty((self._count, *shape), dtype)
+        with self._reading:
+            file.seek(0)
+            file.readinto(array.data)
+        return array

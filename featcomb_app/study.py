@@ -1,0 +1,107 @@
+"""From labelled images to a choice of features: the part of training that an audit shares."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extractors.names import feature
+from featcomb_app.corpus import Corpus, fetch_networks, learn_corpus
+from featcomb_app.errors import FeatcombError
+from featcomb_app.extraction import Features, Recipe
+from featcomb_app.images.survey import fit_view
+from featcomb_app.learning import iac, methods
+from featcomb_app.learning.kernels import kernel, mean_distance, pairwise_distances
+from featcomb_app.model import Part
+from featcomb_app.model_file import read_model
+from featcomb_app.options import Options
+from featcomb_app.store import FeatureStore
+from featcomb_app.training_set import Example, TrainingSet, read_training_set
+from featcomb_app.workers import Workers
+
+
+@dataclass(frozen=True)
+class Study:
+    preset: str
+    images: TrainingSet
+    corpus: Corpus
+    #: The images that selection looked at, and the classes among them.
+    sample: NDArray[np.intp]
+    sample_classes: NDArray[np.intp]
+    selection: iac.Selection
+    #: The selected features, the heaviest first.
+    parts: list[Part]
+    #: For the sample: the selected features, and the average of their kernels.
+    sample_features: Features
+    sample_kernel: NDArray[np.float32]
+
+
+def study(
+    examples: Sequence[Example], options: Options, workers: Workers, *, for_audit: bool = False
+) -> Study:
+    preset, names, start = _starting_point(examples, options)
+    cache = options.open_cache()
+    images = read_training_set(examples, start.view, workers, cache, keep_conflicts=for_audit)
+    corpus = learn_corpus(images.scans, names, start, seed=options.seed, workers=workers, cache=cache)
+    names = corpus.names
+
+    sample = images.task.sample(methods.sample_size(preset))
+    task, sample_classes = images.task.part(sample).compact()
+    kernels = np.empty((len(names), len(sample), len(sample)), np.float32)
+    with FeatureStore(len(sample)) as store:
+        store.fill(range(len(sample)), corpus.features([images.scans[row] for row in sample]))
+
+        def build(index: int) -> float:
+            entry = feature(names[index])
+            distances = pairwise_distances(entry.metric, entry.unpack(store[names[index]]))
+            scale = mean_distance(distances)
+            kernels[index] = kernel(distances, scale, linear=entry.metric == "linear")
+            return scale
+
+        scales = list(workers.progress(workers.map(build, range(len(names))), "Building kernels", len(names)))
+        for _ in workers.progress([None], "Selecting features", None):
+            steps = [feature(name).steps for name in names]
+            selection = methods.select(
+                preset, kernels, task, options.seed, workers.map, steps=steps, estimate=not for_audit
+            )
+        weights = selection.weights
+        kept = [at for at in selection.curves[selection.winner].order if weights[at] > 0]
+        parts = [
+            Part(names[at], float(weights[at]), scales[at])
+            for at in sorted(kept, key=lambda at: -weights[at])
+        ]
+        features = {part.name: store[part.name] for part in parts}
+    return Study(
+        preset,
+        images,
+        corpus,
+        sample,
+        sample_classes,
+        selection,
+        parts,
+        features,
+        iac.average(kernels, weights),
+    )
+
+
+def _starting_point(examples: Sequence[Example], options: Options) -> tuple[str, list[str], Recipe]:
+    """The preset, the candidates, and as much of the recipe as is known before the images are read."""
+    if options.from_model is None:
+        preset = options.preset or "default"
+        names, networks = fetch_networks(options.candidates(preset), {})
+        view = fit_view([example.source for example in examples], size=options.size, crop=options.crop)
+        return preset, names, Recipe(view, {}, networks)
+
+    earlier = read_model(options.from_model)
+    view, preset = earlier.recipe.view, options.preset or earlier.summary.preset
+    if options.size not in (None, view.size) or (options.crop and tuple(options.crop) != view.crop):
+        raise FeatcombError(
+            "--from keeps the earlier model's --size and --crop. Leave out either it or them."
+        )
+    same_preset = preset == earlier.summary.preset
+    names = options.candidates(
+        preset, [score.name for score in earlier.summary.features] if same_preset else None
+    )
+    names, networks = fetch_networks(names, earlier.recipe.networks)
+    return preset, names, Recipe(view, earlier.recipe.vocabularies, networks)

@@ -1,0 +1,130 @@
+"""Labelled images to a model."""
+
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extractors.names import feature
+from featcomb_app.fitting import Fit, fit, held_out_similarities
+from featcomb_app.learning import metrics
+from featcomb_app.learning.calibration import Calibrator, balanced_weights
+from featcomb_app.learning.familiarity import Familiarity, evidence
+from featcomb_app.model import Model
+from featcomb_app.options import Options
+from featcomb_app.study import Study, study
+from featcomb_app.summary import ClassRecall, CurvePoint, FeatureScore, TrainingSummary
+from featcomb_app.training_set import Example
+from featcomb_app.workers import Workers
+
+logger = logging.getLogger(__name__)
+
+CONFUSIONS_SHOWN = 3
+
+
+def train_model(examples: Sequence[Example], options: Options, workers: Workers) -> Model:
+    found = study(examples, options, workers)
+    fitted = fit(found, options.seed)
+    images, task, rows = found.images, found.images.task, fitted.held_out_rows
+    _report_limits(found)
+
+    held_out = _unflattered(found, fitted)
+    weights = balanced_weights(task.labels[rows], task.judged[rows])
+    calibration = Calibrator(task.labels[rows], weights, task.class_sizes).fit(held_out)
+
+    clues = np.empty((0, 2))
+    if len(probes := fitted.probes):
+        batches = held_out_similarities(
+            found, fitted.machine, fitted.stored_rows, rows[probes], fitted.probe_features
+        )
+        clues = evidence(calibration.levelled(held_out[probes]), np.vstack(list(batches)))[
+            task.judged[rows[probes]]
+        ]
+    return Model(
+        found.corpus.recipe,
+        fitted.machine,
+        [images.examples[row].name for row in fitted.stored_rows],
+        task.labels[fitted.stored_rows].tolist(),
+        calibration,
+        Familiarity.fit(clues),
+        _summary(found, fitted, calibration.probabilities(held_out), weights, options.seed),
+    )
+
+
+def _unflattered(found: Study, fitted: Fit) -> NDArray[np.float32]:
+    """Held-out scores, less what an image gained by taking part in the selection."""
+    _, among_held_out, among_sample = np.intersect1d(fitted.held_out_rows, found.sample, return_indices=True)
+    scores = fitted.held_out.copy()
+    scores[np.ix_(among_held_out, found.sample_classes)] -= found.selection.flattery[among_sample]
+    return scores
+
+
+def _report_limits(found: Study) -> None:
+    images, task = found.images, found.images.task
+    if repeats := len(task) - len(np.unique(images.copies)):
+        logger.info("%d image(s) are copies of others, and are held out together with them.", repeats)
+    if unjudged := [images.classes[label] for label in np.setdiff1d(task.labels, task.labels[task.judged])]:
+        logger.warning(
+            "Accuracy can't be estimated for a class with only one image, or one group of them: %s%s",
+            ", ".join(unjudged[:10]),
+            f" and {len(unjudged) - 10} more" if len(unjudged) > 10 else "",
+        )
+
+
+def _summary(
+    found: Study, fitted: Fit, probabilities: NDArray, weights: NDArray, seed: int
+) -> TrainingSummary:
+    images, selection, names = found.images, found.selection, found.corpus.names
+    held = images.task.part(fitted.held_out_rows)
+    predicted, judged = probabilities.argmax(axis=1), weights > 0
+    correct = predicted == held.labels
+    accuracy = min(1.0, float(weights @ correct)) if judged.any() else None
+    confusion = metrics.confusion_matrix(held.labels[judged], predicted[judged], held.class_count)
+    singles = selection.singles if accuracy is not None else None
+    return TrainingSummary(
+        preset=found.preset,
+        seed=int(seed),
+        images=len(images.task),
+        classes=images.classes,
+        selected=[part.name for part in found.parts],
+        features=[
+            FeatureScore(
+                names[at],
+                feature(names[at]).description,
+                float(selection.powers[at]),
+                singles[at].accuracy if singles else None,
+                float(selection.weights[at]),
+            )
+            for at in range(len(names))
+        ],
+        curves={
+            order: [
+                CurvePoint(names[at], verdict.accuracy, verdict.log_loss)
+                for at, verdict in zip(curve.order, curve.verdicts, strict=True)
+            ]
+            for order, curve in selection.curves.items()
+        },
+        order=selection.winner,
+        peak=selection.peak,
+        estimated_accuracy=accuracy,
+        accuracy_interval=None
+        if accuracy is None
+        else metrics.accuracy_interval(accuracy, weights, held.groups),
+        per_class=[
+            _class_recall(label, confusion[label], int(size), images.classes)
+            for label, size in enumerate(images.task.class_sizes)
+        ],
+        thresholds=metrics.thresholds(probabilities.max(axis=1), correct, weights) if judged.any() else [],
+        size=found.corpus.recipe.view.size,
+        stored_images=len(fitted.stored_rows),
+    )
+
+
+def _class_recall(label: int, taken_for: NDArray, size: int, classes: list[str]) -> ClassRecall:
+    others = [other for other in np.flatnonzero(taken_for) if other != label]
+    commonest = sorted(others, key=lambda other: -taken_for[other])[:CONFUSIONS_SHOWN]
+    recall = float(taken_for[label] / taken_for.sum()) if taken_for.any() else None
+    return ClassRecall(
+        classes[label], size, recall, {classes[other]: int(taken_for[other]) for other in commonest}
+    )

@@ -1,0 +1,131 @@
+"""Running work on threads. The loops, BLAS and the decoders all release the interpreter lock."""
+
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cached_property, lru_cache, partial
+from itertools import chain, islice
+from typing import Any, Self, TypeVar
+
+import cv2
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from featcomb_app.errors import FeatcombError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+#: Takes items, what is being done to them and how many there are; yields the same items.
+Progress = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
+
+BATCH = 16
+
+
+def no_progress(items: Iterable[Item], description: str, total: int | None) -> Iterable[Item]:
+    return items
+
+
+class Workers:
+    """A context in which each job keeps to one core, so that results don't depend on the number of jobs."""
+
+    #: Whether results stay in this process, and so cost nothing to pass around.
+    is_local = True
+
+    def __init__(self, jobs: int | None = None, progress: Progress = no_progress) -> None:
+        if jobs is not None and jobs < 1 and jobs != -1:
+            raise FeatcombError(f"The number of jobs must be at least 1, not {jobs}.")
+        self._asked, self.progress = jobs, progress
+        self._exits = ExitStack()
+
+    def __enter__(self) -> Self:
+        self._exits.enter_context(single_threaded())
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self._exits.close()
+
+    @cached_property
+    def jobs(self) -> int:
+        if self._asked in (None, -1):
+            from joblib import cpu_count  # It knows the limits of containers.
+
+            return cpu_count()
+        return self._asked
+
+    @cached_property
+    def _pool(self) -> ThreadPoolExecutor:
+        pool = ThreadPoolExecutor(self.jobs)
+        self._exits.callback(pool.shutdown, cancel_futures=True)
+        return pool
+
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """On this machine: lazy, in order, and only a few items ahead of the reader."""
+        items = iter(items)
+        head = list(islice(items, 2))
+        if len(head) < 2 or self.jobs == 1:
+            return map(function, chain(head, items))
+        submitted = (self._pool.submit(function, item).result for item in chain(head, items))
+        return in_order(submitted, ahead=3 * self.jobs)
+
+    def stream(
+        self,
+        function: Callable[[Any, list[Item]], list[Result]],
+        shared: Any,
+        items: Iterable[Item],
+        description: str,
+        total: int | None = None,
+    ) -> Iterator[Result]:
+        """``function(shared, batch)`` for batches of images, perhaps on other machines; a result an image."""
+        items = iter(items)
+        batches = iter(lambda: list(islice(items, BATCH)), [])
+        results = chain.from_iterable(self._run_batches(function, shared, batches))
+        return iter(self.progress(results, description, total))
+
+    def _run_batches(
+        self, function: Callable[..., list], shared: Any, batches: Iterator[list]
+    ) -> Iterator[list]:
+        return self.map(partial(function, shared), batches)
+
+
+def in_order(pending: Iterable[Callable[[], Result]], *, ahead: int) -> Iterator[Result]:
+    """Taking an item from ``pending`` starts its work; calling it waits for the result."""
+    pending = iter(pending)
+    window = deque(islice(pending, ahead))
+    while window:
+        result = window.popleft()()
+        window.extend(islice(pending, 1))
+        yield result
+
+
+_limits, _limits_lock, _limit_holders = ExitStack(), threading.Lock(), 0
+
+
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """One thread for BLAS and OpenCV. The setting is the process's, so the last to leave restores it."""
+    global _limit_holders
+    with _limits_lock:
+        if _limit_holders == 0:
+            _limits.callback(cv2.setNumThreads, cv2.getNumThreads())
+            cv2.setNumThreads(1)
+        _limits.enter_context(_controller(len(sys.modules)).limit(limits=1, user_api="blas"))
+        _limit_holders += 1
+    try:
+        yield
+    finally:
+        with _limits_lock:
+            _limit_holders -= 1
+            if _limit_holders == 0:
+                _limits.close()
+
+
+@lru_cache(maxsize=1)
+def _controller(module_count: int) -> ThreadpoolController:
+    """Finding the libraries takes milliseconds, and only an import can add one."""
+    # Once glibc has seen a block this large freed, it keeps memory for reuse instead of returning it
+    # to the system after every image.
+    np.empty(30_000_000, np.uint8)
+    return ThreadpoolController()
