@@ -38,8 +38,7 @@ def one_level(feature: Feature, side: int, description: str) -> Feature:
     def compute(frame: Frame) -> Floats:
         return next(level for level in levels(feature.compute(frame), feature.pyramid) if len(level) == side)
 
-    steps = tuple(step for step in feature.steps if not step.startswith("matching"))
-    return replace(feature, description=description, compute=compute, steps=steps, pyramid=None)
+    return replace(feature, description=description, compute=compute, pyramid=None)
 
 
 def words(
@@ -52,7 +51,7 @@ def words(
     side: int = WORD_SIDE,
 ) -> Feature:
     """A pyramid of coded descriptors. Histograms get a chi-squared kernel, and signed codes a linear one."""
-    steps = (source.name, f"words {source.name}", f"matching {source.name}")
+    steps = (source.name, f"words {source.name}")
     if coding in FISHER_CODINGS:
         mixture = Mixture(source, count, scaled=False)
         compute = shared(_fisher_pyramid, mixture, coding == "improved-fisher")

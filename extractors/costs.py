@@ -1,8 +1,13 @@
 """What features cost. The table is fixed, so that no choice depends on a live timing."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-#: Rough milliseconds of one core, for an image of 256 x 256 pixels.
+from numpy.typing import NDArray
+
+from extractors.feature import Feature
+
+#: Rough milliseconds of one core for an image of 256 x 256 pixels, by a step's first word.
 STEP_COSTS = {
     "hog": 0.4,
     "lbp": 0.2,
@@ -12,24 +17,55 @@ STEP_COSTS = {
     "sift": 1.8,
     "ssm": 1.1,
     "gab": 1.8,
+    "v1": 0.9,
     "posed-sift": 3.2,
     "quick-sift": 1.4,
+    "outline": 2.2,
     "posed-ssm": 1.3,
     "patches": 1.1,
     "chroma-sift": 2.0,
     "colour": 1.3,
-    "network": 140.0,
+    "words": 1.7,
+    "layout": 1.3,
+    "moments": 1.4,
+    "covariance": 0.4,
+    "network": 100.0,
 }
-#: Steps named by a kind of work and a source, such as ``words sift``.
-KIND_COSTS = {"words": 1.7, "matching": 0.6, "layout": 1.3, "moments": 1.4, "covariance": 0.4}
 OTHER_STEP = 1.0
-#: Packing a feature and applying the model to it.
-PER_FEATURE = 0.2
+FULL_SIZE = 256
+#: The share of a step's cost that does not shrink with the image.
+FIXED_SHARE = 0.15
+#: Decoding an image and writing its row, and packing one feature.
+PER_IMAGE = 1.0
+PER_FEATURE = 0.15
+#: Values compared in a millisecond.
+CHI_SQUARED_RATE = 1.2e7
+BYTE_RATE = 4e7
 
 
-def cost(step_lists: Iterable[tuple[str, ...]]) -> float:
-    """The cost of several features together, given the steps of each. A shared step counts once."""
-    lists = list(step_lists)
-    steps = sorted({step for steps in lists for step in steps})
-    table = STEP_COSTS | KIND_COSTS
-    return PER_FEATURE * len(lists) + sum(table.get(step.split()[0], OTHER_STEP) for step in steps)
+@dataclass(frozen=True)
+class Costs:
+    """The price of any set of candidates. A step that several of them share counts once."""
+
+    steps: Sequence[tuple[str, ...]]
+    #: For each candidate, what it costs beyond its steps.
+    own: Sequence[float]
+    size: int = FULL_SIZE
+
+    @classmethod
+    def equal(cls, count: int) -> "Costs":
+        return cls([()] * count, [PER_FEATURE] * count)
+
+    def __call__(self, chosen: Sequence[int]) -> float:
+        steps = sorted({step for index in chosen for step in self.steps[index]})
+        work = sum(STEP_COSTS.get(step.split()[0], OTHER_STEP) for step in steps)
+        scale = FIXED_SHARE + (1 - FIXED_SHARE) * (self.size / FULL_SIZE) ** 2
+        return PER_IMAGE + scale * work + sum(self.own[index] for index in chosen)
+
+
+def own_cost(feature: Feature, rows: NDArray, *, stored: int, classes: int) -> float:
+    """Comparing one image with the stored ones or, for a linear feature, with each class's weights."""
+    comparisons = classes + 4 if feature.metric == "linear" else stored
+    return PER_FEATURE + comparisons * rows.shape[1] / (
+        CHI_SQUARED_RATE if feature.metric == "chi2" else BYTE_RATE
+    )

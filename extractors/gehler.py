@@ -8,8 +8,7 @@ from extractors import sources
 from extractors.builders import one_level, shared, words
 from extractors.feature import Feature
 from extractors.region_covariance import region_covariance
-from extractors.table import PAPER
-from extractors.v1 import v1_map
+from extractors.table import GENERAL, PAPER
 
 
 def _with_levels(name: str, pyramid: Feature, count: int) -> dict[str, Feature]:
@@ -35,5 +34,5 @@ GEHLER = {
     **_with_levels("lbp", PAPER["lbp"], 3),
     "regcov": _region_covariance(1, 2, 4),
     **{f"regcov_l{level}": _region_covariance(2**level) for level in range(3)},
-    "v1": Feature("a map of stripes and grain", shared(v1_map), ("gab", "v1"), "angular"),
+    "v1": GENERAL["v1"],
 }

@@ -22,7 +22,8 @@ CONTRAST_FLOOR = 0.1
 CHROMA_FLOOR = 0.02
 #: For descriptors of radius 8 on a pyramid of images: each level, with its grid step in the lattice.
 LEVELS = ((0, 4), (1, 3), (2, 2), (3, 2), (4, 1), (5, 1))
-QUICK_LEVELS = ((0, 6), (2, 3), (4, 1))
+QUICK_LEVELS = ((0, 6), (2, 3), (4, 2))
+OUTLINE_LEVELS = ((2, 2), (3, 1), (4, 1), (5, 1), (6, 1))
 CHROMA_LEVELS = ((2, 2), (4, 1))
 CHROMA_SIDE = 3
 
@@ -50,6 +51,16 @@ def multiscale_sift_descriptors(frame: Frame, levels: tuple[tuple[int, int], ...
 
 def quick_sift_descriptors(frame: Frame) -> Descriptors:
     return multiscale_sift_descriptors(frame, QUICK_LEVELS)
+
+
+def outline_descriptors(frame: Frame) -> Descriptors:
+    """The coarse scales with opposite directions joined: an outline is the same on a light or dark ground."""
+    layers = []
+    for level, step in OUTLINE_LEVELS:
+        lattice = frame.shared(orientation_lattice, level)
+        unsigned = lattice[..., : DIRECTIONS // 2] + lattice[..., DIRECTIONS // 2 :]
+        layers.append((root_cells(unsigned, 2), 2, grid_step(frame, step)))
+    return sample_grid(layers, floor=CONTRAST_FLOOR)
 
 
 def chroma_sift_descriptors(frame: Frame) -> Descriptors:

@@ -11,6 +11,7 @@ GABOR = Source("gab", gabor.gabor_descriptors, gabor.FILTERS, 30)
 
 POSED_SIFT = Source("posed-sift", sift.multiscale_sift_descriptors, 128, 48, gradient_poses(4, 1))
 QUICK_SIFT = Source("quick-sift", sift.quick_sift_descriptors, 128, 40, gradient_poses(4, 1))
+OUTLINE = Source("outline", sift.outline_descriptors, 64, 40)
 POSED_SSM = Source("posed-ssm", ssm.ssm_descriptors, 30, 24, ssm.mirror_poses())
 CHROMA_SIFT = Source(
     "chroma-sift",

@@ -1,21 +1,23 @@
 """The table of features. A new feature is one module and one line here."""
 
-from extractors import colour, gist, gvh, hog, lbp, sources
-from extractors.builders import covariance, fisher, histogram, one_level, words
+from extractors import colour, gist, gvh, hog, lbp, sources, v1
+from extractors.builders import covariance, fisher, histogram, one_level, shared, words
 from extractors.encoding.mixture import Mixture
+from extractors.feature import Feature
 
 _SIFT_LAYOUT, _SIFT_WHOLE = Mixture(sources.POSED_SIFT, 16), Mixture(sources.POSED_SIFT, 64)
 _PATCH_LAYOUT, _PATCH_WHOLE = Mixture(sources.PATCHES, 16), Mixture(sources.PATCHES, 64)
 _CHROMA_LAYOUT, _CHROMA_WHOLE = Mixture(sources.CHROMA_SIFT, 8), Mixture(sources.CHROMA_SIFT, 32)
 _COLOUR_LAYOUT, _COLOUR_WHOLE = Mixture(sources.COLOUR, 8), Mixture(sources.COLOUR, 64)
 _SSM_LAYOUT = Mixture(sources.POSED_SSM, 32)
+_OUTLINE = Mixture(sources.OUTLINE, 96)
 _QUICK = Mixture(sources.QUICK_SIFT, 16)
 
 PAPER = {
     "hog360": histogram("which way edges face, by region", hog.hog360, "hog"),
     "hog180": histogram("which way edges run, by region", hog.hog180, "hog"),
     "sift": words("small shapes, by region", sources.SIFT),
-    "lbp": histogram("fine texture, by region", lbp.lbp, "lbp", "matching lbp"),
+    "lbp": histogram("fine texture, by region", lbp.lbp, "lbp"),
     "gist": histogram("the overall layout of textures", gist.gist, "gab", pyramid=None),
     "ssm": words("repeating structure, by region", sources.SSM),
     "gab": words("stripes and grain, by region", sources.GABOR),
@@ -40,7 +42,8 @@ GENERAL = PAPER | {
     "sift_fv_whole": fisher("shapes, anywhere, mirrored or not", _SIFT_WHOLE, "mirror", layout=False),
     "sift_fv_rot": fisher("shapes, anywhere, turned or not", _SIFT_WHOLE, "rotation", layout=False),
     "sift_cov": covariance("which parts of shapes go together, turned or not", sources.POSED_SIFT),
-    "ssm_fv": fisher("repeating structure in detail, by region", _SSM_LAYOUT, "none", layout=True),
+    "outline_fv": fisher("outlines, light on dark or dark on light", _OUTLINE, "none", layout=True),
+    "v1": Feature("a fine map of stripes and grain", shared(v1.v1_map), ("gab", "v1"), "angular"),
     "ssm_fv_mirror": fisher(
         "repeating structure, by region, mirrored or not", _SSM_LAYOUT, "mirror", layout=True
     ),

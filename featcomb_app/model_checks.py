@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from extractors import vocabularies
 from extractors.names import NETWORK_PREFIX, feature
-from featcomb_app.learning.familiarity import SKETCH_LENGTH
+from featcomb_app.learning.sketch import SKETCH_LENGTH
 from featcomb_app.model import Model
 from featcomb_app.options import PRESETS
 
@@ -42,6 +42,7 @@ def _conditions(model: Model) -> Iterator[tuple[bool, str]]:
     )
     yield stored > 0 and len(model.stored_labels) == stored, "stored images"
     yield all(0 <= label < classes for label in model.stored_labels), "stored labels"
+    yield len(model.familiarity.cohesion) == classes, "measure of familiarity"
     settings = [summary, machine.parts, model.familiarity, model.calibration.sharpness]
     yield _all_modest(msgspec.to_builtins(settings)) and model.calibration.sharpness > 0, "numbers"
     yield [part.name for part in machine.parts] == summary.selected and bool(summary.selected), "features"

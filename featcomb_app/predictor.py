@@ -14,7 +14,6 @@ from PIL import Image
 from featcomb_app.errors import FeatcombError, UnreadableImageError
 from featcomb_app.extraction import stacked
 from featcomb_app.images.decode import ImageSource, decode
-from featcomb_app.learning.familiarity import evidence
 from featcomb_app.model import Model
 from featcomb_app.model_file import write_model
 from featcomb_app.prediction import Explanation, Neighbour, Prediction, Status
@@ -140,18 +139,21 @@ def _predict_batch(job: tuple[Predictor, Request], images: list[_Located]) -> li
 
 def _answers(model: Model, scores: Scores, request: Request) -> Iterator[Prediction]:
     classes = model.summary.classes
-    familiarities = model.familiarity(evidence(model.calibration.levelled(scores.total), scores.similarities))
+    levelled, stored_labels = model.calibration.levelled(scores.total), np.array(model.stored_labels)
     for row, probabilities in enumerate(model.calibration.probabilities(scores.total)):
         ranking = np.argsort(-probabilities, kind="stable")
         confidence = float(probabilities[ranking[0]])
+        members = scores.similarities[row, stored_labels == ranking[0]]
+        resemblance = float(members.sum(dtype=np.float64)) / max(len(members), 1)
+        familiarity = model.familiarity(int(ranking[0]), float(levelled[row, ranking[0]]), resemblance)
         status: Status = "unsure" if confidence < request.min_confidence else "ok"
         yield Prediction(
             "",
             classes[ranking[0]],
             confidence,
-            "unfamiliar" if familiarities[row] < 0 else status,
+            "unfamiliar" if familiarity < 0 else status,
             top={classes[label]: float(probabilities[label]) for label in ranking[: request.top]},
-            familiarity=float(familiarities[row]),
+            familiarity=familiarity,
             explanation=_explanation(model, scores, row, *ranking[:2]) if request.explain else None,
         )
 

@@ -12,7 +12,6 @@ from extractors.names import feature
 from featcomb_app.errors import FeatcombError
 from featcomb_app.extraction import Features
 from featcomb_app.learning.blocks import blocks
-from featcomb_app.learning.familiarity import SKETCH_LENGTH, add_to_sketches
 from featcomb_app.learning.kernels import (
     CHORD_SLOPE,
     Reference,
@@ -22,6 +21,7 @@ from featcomb_app.learning.kernels import (
     strip_width,
 )
 from featcomb_app.learning.products import products, squared_lengths
+from featcomb_app.learning.sketch import SKETCH_LENGTH, add_to_sketches
 from featcomb_app.model import Floats, Machine, Part
 
 

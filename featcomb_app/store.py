@@ -17,7 +17,7 @@ IN_MEMORY_BYTES = 2**27
 
 class FeatureStore:
     def __init__(self, count: int) -> None:
-        self._count = count
+        self._count, self._filled = count, 0
         self._arrays: dict[str, NDArray] = {}
         self._files: dict[str, tuple] = {}
         self._exits, self._reading = ExitStack(), threading.Lock()
@@ -29,19 +29,23 @@ class FeatureStore:
         self._arrays.clear()
         self._exits.close()
 
-    def fill(self, positions: Iterable[int], rows: Iterable[Features]) -> None:
-        for position, row in zip(positions, rows, strict=True):
+    def extend(self, rows: Iterable[Features]) -> None:
+        for row in rows:
             for name, values in row.items():
-                if values.nbytes * self._count <= IN_MEMORY_BYTES:
-                    if name not in self._arrays:
-                        self._arrays[name] = np.empty((self._count, *values.shape), values.dtype)
-                    self._arrays[name][position] = values
-                    continue
-                if name not in self._files:
-                    file = self._exits.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-                    self._files[name] = (file, values.shape, values.dtype)
-                self._files[name][0].seek(position * values.nbytes)
-                self._files[name][0].write(values.data)
+                if self._filled == 0:
+                    self._make_place(name, values)
+                if name in self._arrays:
+                    self._arrays[name][self._filled] = values
+                else:
+                    self._files[name][0].write(values.data)
+            self._filled += 1
+
+    def _make_place(self, name: str, values: NDArray) -> None:
+        if values.nbytes * self._count <= IN_MEMORY_BYTES:
+            self._arrays[name] = np.empty((self._count, *values.shape), values.dtype)
+        else:
+            file = self._exits.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            self._files[name] = (file, values.shape, values.dtype)
 
     def __getitem__(self, name: str) -> NDArray:
         if name in self._arrays:

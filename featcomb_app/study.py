@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.costs import Costs, own_cost
 from extractors.names import feature
 from featcomb_app.corpus import Corpus, fetch_networks, learn_corpus
 from featcomb_app.errors import FeatcombError
@@ -13,6 +14,7 @@ from featcomb_app.extraction import Features, Recipe
 from featcomb_app.images.survey import fit_view
 from featcomb_app.learning import iac, methods
 from featcomb_app.learning.kernels import kernel, mean_distance, pairwise_distances
+from featcomb_app.learning.landmarks import EXACT_LIMIT
 from featcomb_app.model import Part
 from featcomb_app.model_file import read_model
 from featcomb_app.options import Options
@@ -50,20 +52,24 @@ def study(
     task, sample_classes = images.task.part(sample).compact()
     kernels = np.empty((len(names), len(sample), len(sample)), np.float32)
     with FeatureStore(len(sample)) as store:
-        store.fill(range(len(sample)), corpus.features([images.scans[row] for row in sample]))
+        store.extend(corpus.features([images.scans[row] for row in sample]))
 
-        def build(index: int) -> float:
+        def build(index: int) -> tuple[float, float]:
             entry = feature(names[index])
-            distances = pairwise_distances(entry.metric, entry.unpack(store[names[index]]))
+            rows = entry.unpack(store[names[index]])
+            distances = pairwise_distances(entry.metric, rows)
             scale = mean_distance(distances)
             kernels[index] = kernel(distances, scale, linear=entry.metric == "linear")
-            return scale
+            return scale, own_cost(
+                entry, rows, stored=min(len(images.task), EXACT_LIMIT), classes=len(images.classes)
+            )
 
-        scales = list(workers.progress(workers.map(build, range(len(names))), "Building kernels", len(names)))
+        built = workers.progress(workers.map(build, range(len(names))), "Building kernels", len(names))
+        scales, own_costs = zip(*built, strict=True)
+        costs = Costs([feature(name).steps for name in names], own_costs, start.view.size)
         for _ in workers.progress([None], "Selecting features", None):
-            steps = [feature(name).steps for name in names]
             selection = methods.select(
-                preset, kernels, task, options.seed, workers.map, steps=steps, estimate=not for_audit
+                preset, kernels, task, options.seed, workers.map, costs=costs, estimate=not for_audit
             )
         weights = selection.weights
         kept = [at for at in selection.curves[selection.winner].order if weights[at] > 0]

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractors.names import feature
-from featcomb_app.fitting import Fit, fit, held_out_similarities
+from featcomb_app.fitting import Fit, fit
 from featcomb_app.learning import metrics
 from featcomb_app.learning.calibration import Calibrator, balanced_weights
-from featcomb_app.learning.familiarity import Familiarity, evidence
+from featcomb_app.learning.familiarity import Familiarity
 from featcomb_app.model import Model
 from featcomb_app.options import Options
 from featcomb_app.study import Study, study
@@ -33,21 +33,16 @@ def train_model(examples: Sequence[Example], options: Options, workers: Workers)
     weights = balanced_weights(task.labels[rows], task.judged[rows])
     calibration = Calibrator(task.labels[rows], weights, task.class_sizes).fit(held_out)
 
-    clues = np.empty((0, 2))
-    if len(probes := fitted.probes):
-        batches = held_out_similarities(
-            found, fitted.machine, fitted.stored_rows, rows[probes], fitted.probe_features
-        )
-        clues = evidence(calibration.levelled(held_out[probes]), np.vstack(list(batches)))[
-            task.judged[rows[probes]]
-        ]
+    judged = task.judged[rows]
     return Model(
         found.corpus.recipe,
         fitted.machine,
         [images.examples[row].name for row in fitted.stored_rows],
         task.labels[fitted.stored_rows].tolist(),
         calibration,
-        Familiarity.fit(clues),
+        Familiarity.fit(
+            calibration.levelled(held_out[judged]), fitted.resemblances[judged], task.labels[rows[judged]]
+        ),
         _summary(found, fitted, calibration.probabilities(held_out), weights, options.seed),
     )
 

@@ -22,6 +22,8 @@ def log_euclidean(covariances: NDArray, floor: float) -> Floats:
     They are taken of ``covariance / floor + identity``, which is defined for flat regions too.
     """
     values, vectors = np.linalg.eigh(covariances)
-    logarithms = (vectors * (np.log1p(np.maximum(values, 0) / floor) - CENTRE)[..., None, :]) @ vectors.swapaxes(-1, -2)
+    logarithms = (
+        vectors * (np.log1p(np.maximum(values, 0) / floor) - CENTRE)[..., None, :]
+    ) @ vectors.swapaxes(-1, -2)
     rows, columns = np.triu_indices(covariances.shape[-1])
     return (logarithms[..., rows, columns] * np.where(rows == columns, 1, 2**0.5)).astype(np.float32)

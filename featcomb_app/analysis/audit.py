@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from featcomb_app import fitting
 from featcomb_app.analysis.results import Audit, Leak, Suspect
+from featcomb_app.fitting import features_and_kernel
 from featcomb_app.learning.duplicates import duplicate_pairs
 from featcomb_app.learning.folds import stratified_folds
+from featcomb_app.learning.landmarks import EXACT_LIMIT
 from featcomb_app.learning.suspicion import held_out_probabilities, isolation
 from featcomb_app.options import Options
 from featcomb_app.prediction import Skipped
@@ -60,12 +61,10 @@ def audit(
 def _doubts(found: Study, seed: int) -> tuple[list[Suspect], list[int]]:
     """A set too large for one kernel is audited in parts that each hold a share of every class."""
     images, task = found.images, found.images.task
-    parts = stratified_folds(
-        task.labels, images.copies, count=-(-len(task) // fitting.EXACT_LIMIT), seed=seed
-    )
+    parts = stratified_folds(task.labels, images.copies, count=-(-len(task) // EXACT_LIMIT), seed=seed)
     suspects, apart = [], np.zeros(len(task))
-    for rows in (np.flatnonzero(parts == part) for part in np.unique(parts)):
-        with fitting.features_and_kernel(found, rows) as (_, kernel):
+    for members in (np.flatnonzero(parts == part) for part in np.unique(parts)):
+        with features_and_kernel(found, members) as (rows, _, kernel):
             apart[rows] = isolation(kernel, images.copies[rows])
             part = task.part(rows)
             probabilities = held_out_probabilities(kernel, part)

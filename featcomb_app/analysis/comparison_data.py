@@ -121,7 +121,7 @@ def _matrices(corpus: Corpus, scans: list[Scan], split: Split) -> dict[str, NDAr
     train = split.train[-1]
     rest = np.setdiff1d(np.arange(len(scans)), train)
     with FeatureStore(len(scans)) as store:
-        store.fill(range(len(scans)), corpus.features(scans))
+        store.extend(corpus.features(scans))
 
         def build(name: str) -> NDArray:
             entry, packed = feature(name), store[name]

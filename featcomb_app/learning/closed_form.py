@@ -1,12 +1,12 @@
 """The default form of IAC: a weighted average, judged by the least-squares SVM's leave-one-out log loss."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from extractors.costs import cost
+from extractors.costs import Costs
 from featcomb_app.learning.blocks import Map
 from featcomb_app.learning.folds import stratified_folds
 from featcomb_app.learning.iac import (
@@ -31,20 +31,18 @@ WEIGHT_STEPS = 4
 STEP_SIZE = 2.0
 #: A kernel with less than this share of the heaviest one's weight is not worth a trial.
 NEGLIGIBLE_WEIGHT = 0.04
-#: The share of the loss that a millisecond of work on each image has to save.
-PRICE = 0.004
+#: A set that costs twice as much must have a loss lower by this many halvings.
+PRICE = 0.07
 #: Losses far below this differ by nothing that a user would see.
 LOSS_FLOOR = 0.05
 BLIND_FOLDS = 3
-
-Steps = Sequence[tuple[str, ...]]
 
 
 class Trials:
     """Held-out results of averages of a stack of kernels."""
 
-    def __init__(self, kernels: Floats, task: Task, steps: Steps) -> None:
-        self.kernels, self.task, self._steps = kernels, task, steps
+    def __init__(self, kernels: Floats, task: Task, costs: Costs) -> None:
+        self.kernels, self.task, self._costs = kernels, task, costs
         self._targets, self._joint = class_targets(task.labels, task.class_count), joint_groups(task.groups)
 
     def fit(self, weights: NDArray) -> LeastSquares:
@@ -53,9 +51,6 @@ class Trials:
     def judge(self, kernel: Floats) -> Verdict:
         """Overwrites the kernel."""
         return self.task.judge(LeastSquares(kernel, self._targets, self._joint).held_out)
-
-    def priced(self, log_loss: float, weights: NDArray) -> float:
-        return (log_loss + LOSS_FLOOR) * (1 + PRICE * self._cost(weights))
 
     def reweighted(self, weights: NDArray, steps: int) -> NDArray:
         """Exponentiated gradient descent on the logarithm of the held-out log loss."""
@@ -84,8 +79,8 @@ class Trials:
         weights = weights * (weights >= NEGLIGIBLE_WEIGHT * weights.max())
         best = self._priced_trial(weights)
         # A shared step is saved only if all its users go, so those are tried together as well as alone.
-        step_names = sorted({step for steps in self._steps for step in steps})
-        cuts = {tuple(name in steps for steps in self._steps) for name in step_names}
+        step_names = sorted({step for steps in self._costs.steps for step in steps})
+        cuts = {tuple(name in steps for steps in self._costs.steps) for name in step_names}
         cuts |= set(map(tuple, np.eye(len(weights), dtype=bool).tolist()))
         untried = [np.array(cut) for cut in sorted(cuts)]
         while untried := [
@@ -94,7 +89,7 @@ class Trials:
             losses = [
                 weights[cut].sum() / (self._cost(weights) - self._cost(weights * ~cut)) for cut in untried
             ]
-            if min(losses) > 15 * PRICE * weights.sum():  # So much weight for so little work always stays.
+            if min(losses) > weights.sum() / self._cost(weights):  # What is left does more than its share.
                 break
             without = weights * ~untried[int(np.argmin(losses))]
             untried = [cut for cut in untried if not np.array_equal(weights * ~cut, without)]
@@ -103,10 +98,12 @@ class Trials:
         return self.reweighted(weights, 1)
 
     def _priced_trial(self, weights: NDArray) -> float:
-        return self.priced(self.judge(average(self.kernels, weights)).log_loss, weights)
+        return (self.judge(average(self.kernels, weights)).log_loss + LOSS_FLOOR) * self._cost(
+            weights
+        ) ** PRICE
 
     def _cost(self, weights: NDArray) -> float:
-        return cost(self._steps[index] for index in np.flatnonzero(weights))
+        return self._costs(np.flatnonzero(weights).tolist())
 
 
 def starting_weights(kernels: Floats) -> NDArray[np.float64]:
@@ -132,12 +129,13 @@ def select(
     task: Task,
     *,
     seed: int,
-    steps: Steps | None = None,
+    costs: Costs | None = None,
     estimate: bool = False,
     mapper: Map = map,
 ) -> Selection:
-    """``steps`` names the work behind each kernel. Without ``estimate``, the flattery is left at zero."""
-    trials = Trials(kernels, task, steps or [()] * len(kernels))
+    """Without ``estimate``, the flattery is left at zero."""
+    prices = costs or Costs.equal(len(kernels))
+    trials = Trials(kernels, task, prices)
     start = starting_weights(kernels)
     can_judge = bool(task.judged.any())
     few = task.sample(DOMINANT_SET_SAMPLE)
@@ -147,14 +145,14 @@ def select(
 
     def blind_scores(inside: NDArray[np.bool_]) -> Floats | None:
         others = np.flatnonzero(~inside)
-        blind = Trials(kernels[:, others[:, None], others], task.part(others), steps or [()] * len(kernels))
+        blind = Trials(np.array([kernel[others][:, others] for kernel in kernels]), task.part(others), prices)
         if not blind.task.judged.any():
             return None
         return trials.fit(blind.thinned(blind.reweighted(start, WEIGHT_STEPS))).held_out[inside]
 
     folds = stratified_folds(task.labels, task.groups, count=BLIND_FOLDS, seed=seed)
     insides = [folds == fold for fold in np.unique(folds)] if estimate and can_judge else []
-    jobs = [partial(trials.reweighted, start, WEIGHT_STEPS * can_judge)]
+    jobs: list[Callable[[], object]] = [partial(trials.reweighted, start, WEIGHT_STEPS * can_judge)]
     jobs += [partial(blind_scores, inside) for inside in insides] + [
         partial(score, kernel) for kernel in kernels
     ]

@@ -1,65 +1,58 @@
-"""Whether an image is like those of training: it should both resemble some of them and fit a class."""
+"""Whether an image is like those of training: it should fit a class, and resemble its members."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from extractors.compiled import compiled
+from featcomb_app.learning.blocks import blocks
+from featcomb_app.learning.task import Floats, Task
 
-Floats = NDArray[np.float32]
-
-NEIGHBOURS = 3
 #: The share of familiar images that fall below the bar.
 FALSE_ALARMS = 0.03
-SKETCH_LENGTH = 4096
+#: A class's cohesion is drawn towards that of all classes, as by this many images.
+PRIOR_IMAGES = 5
 
 
-def nearness(similarities: Floats) -> Floats:
-    """The mean of the few highest values of each row."""
-    count = min(NEIGHBOURS, similarities.shape[1])
-    return np.sort(np.partition(similarities, -count, axis=1)[:, -count:], axis=1).mean(axis=1)
-
-
-def evidence(scores: Floats, similarities: Floats) -> NDArray[np.float64]:
-    """For each image, its best class score and its nearness to the stored images."""
-    return np.column_stack([scores.max(axis=1), nearness(similarities)]).astype(np.float64)
+def resemblances(similarities: Floats, stored: Task, groups: NDArray[np.intp]) -> Floats:
+    """Each image's mean similarity to the stored images of each class, those of its own group aside."""
+    members = np.eye(stored.class_count, dtype=np.float32)[stored.labels]
+    means = np.empty((len(similarities), stored.class_count), np.float32)
+    for rows in blocks(len(similarities), 512):
+        counted = (groups[rows, None] != stored.groups).astype(np.float32)
+        means[rows] = (similarities[rows] * counted) @ members / np.maximum(counted @ members, 1)
+    return means
 
 
 @dataclass(frozen=True)
 class Familiarity:
-    """A weighted sum of the evidence, less a bar: below zero is unfamiliar."""
+    """A weighted sum of two clues, less a bar: below zero is unfamiliar.
 
+    The clues are the best class score, and how the image's resemblance to that class compares with the
+    class's cohesion, the usual resemblance of its own members.
+    """
+
+    cohesion: list[float]
     weights: tuple[float, float]
     bar: float
 
-    def __call__(self, evidence: NDArray) -> NDArray[np.float64]:
-        return (evidence * self.weights).sum(axis=1) - self.bar
+    def __call__(self, label: int, score: float, resemblance: float) -> float:
+        return self.weights[0] * score + self.weights[1] * (resemblance - self.cohesion[label]) - self.bar
 
     @classmethod
-    def fit(cls, held_out: NDArray) -> "Familiarity":
-        """From the evidence for training images while each was held out."""
-        if len(held_out) < 2:
-            return cls((0.0, 0.0), 0.0)
-        weights = 1 / np.maximum(held_out.std(axis=0), 1e-2)
-        values = np.sort(held_out @ weights)
+    def fit(cls, scores: Floats, resemblances: Floats, labels: NDArray[np.intp]) -> "Familiarity":
+        """From the scores and resemblances that training images had while they were held out."""
+        rows, class_count = np.arange(len(labels)), scores.shape[1]
+        if len(labels) < 2:
+            return cls([0.0] * class_count, (0.0, 0.0), 0.0)
+        own = resemblances[rows, labels]
+        totals, counts = np.bincount(labels, own, class_count), np.bincount(labels, minlength=class_count)
+        cohesion = (totals + PRIOR_IMAGES * own.mean()) / (counts + PRIOR_IMAGES)
+        best = scores.argmax(axis=1)
+        clues = np.column_stack([scores[rows, best], resemblances[rows, best] - cohesion[best]])
+        weights = 1 / np.maximum(clues.std(axis=0), 1e-2)
+        values = np.sort(clues @ weights)
         # A new image is equally likely to fall in any of the gaps between the held-out ones.
         rank = int(FALSE_ALARMS * (len(values) + 1))
         bar = values[rank - 1] - 1e-3 if rank else values[0] - max(values.std(), 1.0)
-        return cls((float(weights[0]), float(weights[1])), float(bar))
-
-
-@compiled
-def add_to_sketches(rows: NDArray[np.int8], scales: Floats, salt: int, sketches: Floats) -> None:
-    """Fold long rows into short ones under fixed random signs, which keeps their dot products on average."""
-    length, width = rows.shape[1], sketches.shape[1]
-    for row in range(len(rows)):
-        scale = scales[row]
-        for start in range(0, length, width):
-            part, first = rows[row, start:], np.uint32(salt + start)
-            for index in range(min(width, length - start)):
-                mixed = np.uint32(np.uint32(first + np.uint32(index)) * np.uint32(0x9E3779B1))
-                mixed = np.uint32(np.uint32(mixed ^ (mixed >> np.uint32(15))) * np.uint32(0x85EBCA6B))
-                sketches[row, index] += np.float32(part[index]) * (
-                    scale if mixed >> np.uint32(31) else -scale
-                )
+        return cls(cohesion.tolist(), (float(weights[0]), float(weights[1])), float(bar))

@@ -43,7 +43,7 @@ class Reference:
 
 
 def inverse_lengths(squares: Floats) -> Floats:
-    return 1 / np.sqrt(np.maximum(squares, np.float32(1e-12)))
+    return np.reciprocal(np.sqrt(np.maximum(squares, np.float32(1e-12))))
 
 
 def distances_to(references: Iterable[Reference], rows: NDArray) -> Floats:
@@ -56,28 +56,24 @@ def cross_distances(metric: Metric, rows: NDArray, others: NDArray) -> Floats:
 
 
 def pairwise_distances(
-    metric: Metric, rows: NDArray, mapper: Map = map, *, known: NDArray[np.bool_] | None = None
+    metric: Metric, rows: NDArray, mapper: Map = map, *, first: int | None = None
 ) -> Floats:
-    """The symmetric matrix of distances among the rows. Pairs of two ``known`` rows are left at zero."""
+    """The symmetric matrix of distances among the rows. Those among the rows after the ``first`` stay zero."""
     result = np.zeros((len(rows), len(rows)), np.float32)
-    order = np.arange(len(rows)) if known is None else np.argsort(known, kind="stable")
-    width = strip_width(metric)
 
     def fill(tile: tuple[slice, slice]) -> None:
-        across, down = order[tile[0]], order[tile[1]]
+        across, down = tile
         own = rows[across]
         reference = Reference(metric, own)
-        if tile[0] == tile[1]:
+        if across == down:
             lower = np.tril(reference.distances(own), -1)
-            result[np.ix_(across, across)] = lower + lower.T
+            result[across, across] = lower + lower.T
         else:
-            result[np.ix_(down, across)] = values = reference.distances(rows[down])
-            result[np.ix_(across, down)] = values.T
+            result[down, across] = values = reference.distances(rows[down])
+            result[across, down] = values.T
 
-    strips = list(blocks(len(rows) if known is None else np.count_nonzero(~known), width))
-    tiles = [
-        (strip, slice(top, top + 1024)) for strip in strips for top in range(strip.stop, len(rows), 1024)
-    ]
+    strips = list(blocks(len(rows) if first is None else first, strip_width(metric)))
+    tiles = [(strip, slice(top, top + 768)) for strip in strips for top in range(strip.stop, len(rows), 768)]
     list(mapper(fill, tiles + [(strip, strip) for strip in strips]))
     return result
 

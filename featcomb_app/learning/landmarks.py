@@ -8,6 +8,9 @@ from featcomb_app.learning.least_squares import OFFSET, RIDGE
 
 Floats = NDArray[np.float32]
 
+#: Up to this many training images, the kernel is exact.
+EXACT_LIMIT = 10_000
+LANDMARKS = 6000
 _STRIP = 512
 
 

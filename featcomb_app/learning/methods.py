@@ -2,6 +2,7 @@
 
 from numpy.typing import NDArray
 
+from extractors.costs import Costs
 from featcomb_app.learning import closed_form, iac
 from featcomb_app.learning.blocks import Map
 from featcomb_app.learning.least_squares import LeastSquares, class_targets, joint_groups
@@ -23,12 +24,12 @@ def select(
     seed: int,
     mapper: Map,
     *,
-    steps: closed_form.Steps | None = None,
+    costs: Costs | None = None,
     estimate: bool = False,
 ) -> iac.Selection:
     if preset == "paper":
         return iac.select(kernels, task, seed=seed, estimate=estimate, mapper=mapper)
-    return closed_form.select(kernels, task, seed=seed, steps=steps, estimate=estimate, mapper=mapper)
+    return closed_form.select(kernels, task, seed=seed, costs=costs, estimate=estimate, mapper=mapper)
 
 
 def fit(preset: str, kernel: Floats, task: Task, seed: int) -> tuple[NDArray, NDArray, NDArray]:

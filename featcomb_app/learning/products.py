@@ -29,16 +29,31 @@ def products(rows: NDArray, others: NDArray) -> NDArray[np.float32]:
 
 
 def squared_lengths(rows: NDArray) -> NDArray[np.float32]:
-    return np.array([products(row, row)[0, 0] for row in rows[:, None]], np.float32)
+    if rows.dtype != np.int8:
+        return np.einsum("ij,ij->i", rows, rows)
+    result = np.zeros(len(rows), np.float32)
+    _add_byte_squares(rows, result)
+    return result
 
 
 @compiled
 def _add_byte_products(rows: NDArray[np.int8], others: NDArray[np.int8], result: NDArray[np.float32]) -> None:
-    length = rows.shape[1]
     for j in range(len(others)):
         for i in range(len(rows)):
-            for start in range(0, length, _EXACT_RUN):
-                total = np.int32(0)
-                for k in range(np.uint64(start), np.uint64(min(start + _EXACT_RUN, length))):
-                    total = np.int32(total + np.int32(np.int32(rows[i, k]) * np.int32(others[j, k])))
-                result[i, j] += np.float32(total)
+            for start in range(0, rows.shape[1], _EXACT_RUN):
+                result[i, j] += _run_product(rows, i, others, j, start)
+
+
+@compiled
+def _add_byte_squares(rows: NDArray[np.int8], result: NDArray[np.float32]) -> None:
+    for i in range(len(rows)):
+        for start in range(0, rows.shape[1], _EXACT_RUN):
+            result[i] += _run_product(rows, i, rows, i, start)
+
+
+@compiled
+def _run_product(rows: NDArray[np.int8], i: int, others: NDArray[np.int8], j: int, start: int) -> np.float32:
+    total = np.int32(0)
+    for k in range(np.uint64(start), np.uint64(min(start + _EXACT_RUN, rows.shape[1]))):
+        total = np.int32(total + np.int32(np.int32(rows[i, k]) * np.int32(others[j, k])))
+    return np.float32(total)

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from featcomb_app.learning.blocks import blocks
-from featcomb_app.learning.familiarity import nearness
 from featcomb_app.learning.least_squares import LeastSquares, class_targets, joint_groups
 from featcomb_app.learning.task import Floats, Task
 
 ROUNDS = 4
+NEIGHBOURS = 3
 #: Tukey's fence, in interquartile ranges below the lower quartile.
 FENCE = 1.5
 
@@ -37,13 +37,9 @@ def held_out_probabilities(kernel: Floats, task: Task) -> Floats:
 
 def isolation(kernel: Floats, copies: NDArray[np.intp]) -> NDArray[np.float64]:
     """How far each image is beyond the fence for its distance to its nearest others; above 0 is an outlier."""
-    near = np.concatenate(
-        [
-            nearness(
-                np.where(copies[rows, None] == copies, kernel[rows].min(axis=1, keepdims=True), kernel[rows])
-            )
-            for rows in blocks(len(kernel), 512)
-        ]
-    ).astype(np.float64)
+    near = np.empty(len(kernel))
+    for rows in blocks(len(kernel), 512):
+        others = np.where(copies[rows, None] == copies, kernel[rows].min(axis=1, keepdims=True), kernel[rows])
+        near[rows] = np.sort(others, axis=1)[:, -NEIGHBOURS:].mean(axis=1)
     lower, upper = np.quantile(near, [0.25, 0.75])
     return (lower - near) / max(upper - lower, 1e-3) - FENCE

@@ -1,0 +1,26 @@
+"""Short stand-ins for long vectors."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extractors.compiled import compiled
+
+Floats = NDArray[np.float32]
+
+SKETCH_LENGTH = 4096
+
+
+@compiled
+def add_to_sketches(rows: NDArray[np.int8], scales: Floats, salt: int, sketches: Floats) -> None:
+    """Fold long rows into short ones under fixed random signs, which keeps their dot products on average."""
+    length, width = rows.shape[1], sketches.shape[1]
+    for row in range(len(rows)):
+        scale = scales[row]
+        for start in range(0, length, width):
+            part, first = rows[row, start:], np.uint32(salt + start)
+            for index in range(min(width, length - start)):
+                mixed = np.uint32(np.uint32(first + np.uint32(index)) * np.uint32(0x9E3779B1))
+                mixed = np.uint32(np.uint32(mixed ^ (mixed >> np.uint32(15))) * np.uint32(0x85EBCA6B))
+                sketches[row, index] += np.float32(part[index]) * (
+                    scale if mixed >> np.uint32(31) else -scale
+                )
