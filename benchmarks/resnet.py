@@ -25,7 +25,7 @@ from torch.nn import functional
 WEIGHTS = ("timm/resnet18.a1_in1k", "model.safetensors")
 SIDE, CROP_SHARE = 224, 0.95
 MEAN, DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
-BATCH = 4
+BATCH = 8
 
 
 class ResNet18:

@@ -19,7 +19,7 @@ STEP_COSTS = {
     "gab": 1.8,
     "v1": 0.9,
     "posed-sift": 3.2,
-    "quick-sift": 1.4,
+    "quick-sift": 1.0,
     "outline": 2.2,
     "posed-ssm": 1.3,
     "patches": 1.1,

@@ -26,8 +26,8 @@ def lbp(frame: Frame) -> Floats:
 def multiscale_lbp(frame: Frame) -> Floats:
     """Shares of the pattern shapes at three scales and five contrasts, whichever way the image is turned."""
     image, histograms = frame.shared(gray_bytes), []
-    for _ in range(SCALES):
-        image = shrunk(image, 2, least=4) if histograms else image
+    for scale in range(SCALES):
+        image = shrunk(image, 2, least=4) if scale else image
         for margin in MARGINS:
             counts = cv2.calcHist([patterns(image, margin)], [0], None, [256], [0, 256]).ravel()
             histograms.append(np.bincount(_shape_numbers(), counts / counts.sum()))

@@ -22,7 +22,7 @@ CONTRAST_FLOOR = 0.1
 CHROMA_FLOOR = 0.02
 #: For descriptors of radius 8 on a pyramid of images: each level, with its grid step in the lattice.
 LEVELS = ((0, 4), (1, 3), (2, 2), (3, 2), (4, 1), (5, 1))
-QUICK_LEVELS = ((0, 6), (2, 3), (4, 2))
+QUICK_LEVELS = ((1, 4), (3, 2))
 OUTLINE_LEVELS = ((2, 2), (3, 1), (4, 1), (5, 1), (6, 1))
 CHROMA_LEVELS = ((2, 2), (4, 1))
 CHROMA_SIDE = 3

@@ -70,5 +70,5 @@ QUICK = {
 }
 
 FAST = QUICK | {
-    name: GENERAL[name] for name in ("hog180", "hog360_mirror", "lbp", "lbp_whole", "gvh_whole", "colour")
+    name: GENERAL[name] for name in ("hog180", "hog360_mirror", "lbp_whole", "gvh_whole", "colour")
 }

@@ -74,7 +74,12 @@ class ClusterWorkers(Workers):
                 raise _other_version(worker)
 
     def _run_batches(
-        self, function: Callable[..., list], shared: Any, batches: Iterator[list]
+        self,
+        function: Callable[..., list],
+        shared: Any,
+        batches: Iterator[list],
+        total: int | None,
+        portable: bool,
     ) -> Iterator[list]:
         # A plugin reaches each worker once, those that join later included.
         name = f"featcomb-{uuid.uuid4().hex}"

@@ -39,7 +39,14 @@ class Corpus:
         # One entry holds all of an image's features. A feature's name in it stands for all it depends on.
         entry_key = content_digest(None, self.recipe.arrays())
         job = (self.recipe, keys, entry_key, self.cache)
-        return self.workers.stream(_features_of_batch, job, scans, description, len(scans))
+        return self.workers.stream(
+            _features_of_batch,
+            job,
+            scans,
+            description,
+            len(scans),
+            portable=not keys.keys() & self.recipe.networks.keys(),
+        )
 
     def _key(self, name: str) -> str:
         return f"{name} {self.recipe.networks[name].digest}" if name in self.recipe.networks else name

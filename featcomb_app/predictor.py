@@ -1,9 +1,9 @@
 """A model and images to predictions."""
 
 import os
+import threading
 from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, overload
 
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from featcomb_app.errors import FeatcombError, UnreadableImageError
-from featcomb_app.extraction import stacked
+from featcomb_app.extraction import Features, stacked
 from featcomb_app.images.decode import ImageSource, decode
 from featcomb_app.model import Model
 from featcomb_app.model_file import write_model
@@ -42,6 +42,8 @@ class Predictor:
 
     def __init__(self, model: Model) -> None:
         self.model = model
+        self._scorer: Scorer | None = None
+        self._building = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Predictor, (self.model,)  # The scorer is larger than the model, and is rebuilt on demand.
@@ -91,16 +93,16 @@ class Predictor:
     ) -> Iterator[Prediction]:
         """Predictions in the images' order, in memory that does not grow with their number."""
         total = len(images) if isinstance(images, Sized) else total
-        # A worker on another machine starts in another folder.
-        folder = None if workers.is_local else Path.cwd()
-        located = (_Located(_shown(image), folder / image if folder else image) for image in images)  # type: ignore[operator]
-        if workers.is_local:
-            _ = self._scorer  # Built once, not by every thread.
-        return workers.stream(_predict_batch, (self, request), located, "Classifying", total)
+        located = (_Located.of(image, elsewhere=not workers.is_local) for image in images)
+        portable = not self.model.recipe.networks.keys() & set(self.summary.selected)
+        return workers.stream(
+            _predict_batch, (self, request), located, "Classifying", total, portable=portable
+        )
 
-    @cached_property
-    def _scorer(self) -> Scorer:
-        return Scorer(self.model.machine)
+    def _score(self, features: Features) -> Scores:
+        with self._building:
+            self._scorer = self._scorer or Scorer(self.model.machine)
+        return self._scorer(features)
 
     def _all_readable(self, images: Any, top: int, jobs: int | None) -> list[Prediction]:
         predictions = self.classify(images, top=top, jobs=jobs)
@@ -115,6 +117,13 @@ class _Located:
     shown: str
     source: ImageSource
 
+    @classmethod
+    def of(cls, image: ImageSource, *, elsewhere: bool) -> "_Located":
+        if not isinstance(image, str | os.PathLike):
+            return cls("", image)
+        # A worker on another machine starts in another folder.
+        return cls(os.fspath(image), Path(image).absolute() if elsewhere else image)
+
 
 def _predict_batch(job: tuple[Predictor, Request], images: list[_Located]) -> list[Prediction]:
     predictor, request = job
@@ -127,7 +136,7 @@ def _predict_batch(job: tuple[Predictor, Request], images: list[_Located]) -> li
     names, answers = model.summary.selected, iter(list[Prediction]())
     if pixels:
         answers = _answers(
-            model, predictor._scorer(stacked(model.recipe.extract(pixels, names), names)), request
+            model, predictor._score(stacked(model.recipe.extract(pixels, names), names)), request
         )
     return [
         Prediction(image.shown, "", None, "error", causes[at])
@@ -168,10 +177,6 @@ def _explanation(model: Model, scores: Scores, row: int, label: int, runner_up: 
         ],
         dict(sorted(zip(model.summary.selected, leads.tolist(), strict=True), key=lambda pair: -pair[1])),
     )
-
-
-def _shown(image: ImageSource) -> str:
-    return os.fspath(image) if isinstance(image, str | os.PathLike) else ""
 
 
 def _is_one_image(images: object) -> bool:

@@ -47,7 +47,7 @@ def scan(
 ) -> list[Scan | str]:
     """For each image its scan or, if it is unreadable, the cause."""
     keep = workers.is_local and len(sources) * view.size**2 * 3 <= KEPT_BYTES
-    located = [
+    located: list[ImageSource] = [
         Path(source).absolute() if isinstance(source, str | os.PathLike) else source for source in sources
     ]
     return list(workers.stream(_scan_batch, (view, cache, keep), located, "Reading images", len(sources)))

@@ -77,15 +77,25 @@ class Workers:
         items: Iterable[Item],
         description: str,
         total: int | None = None,
+        *,
+        portable: bool = True,
     ) -> Iterator[Result]:
-        """``function(shared, batch)`` for batches of images, perhaps on other machines; a result an image."""
+        """``function(shared, batch)`` for batches of images, perhaps on other machines; a result an image.
+
+        Work that loads a pretrained network is not ``portable``: this machine should hold just one copy.
+        """
         items = iter(items)
         batches = iter(lambda: list(islice(items, BATCH)), [])
-        results = chain.from_iterable(self._run_batches(function, shared, batches))
+        results = chain.from_iterable(self._run_batches(function, shared, batches, total, portable))
         return iter(self.progress(results, description, total))
 
     def _run_batches(
-        self, function: Callable[..., list], shared: Any, batches: Iterator[list]
+        self,
+        function: Callable[..., list],
+        shared: Any,
+        batches: Iterator[list],
+        total: int | None,
+        portable: bool,
     ) -> Iterator[list]:
         return self.map(partial(function, shared), batches)
 

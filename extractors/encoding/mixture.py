@@ -81,7 +81,7 @@ def moments(powers: Floats, mixture: Vocabulary, bins: NDArray[np.int32], bin_co
     constants = mixture["log_weights"] - (means**2 * precisions + mixture["log_variances"]).sum(axis=1) / 2
     log_densities = tall_product(powers, np.column_stack([means * precisions, -precisions / 2, constants]).T)
     sums = np.zeros((bin_count, len(means), powers.shape[1]), np.float32)
-    _accumulate(powers, log_densities, log_densities.argmax(axis=1), bins, sums)
+    _accumulate(powers, log_densities, log_densities.view(np.int32), bins, sums)
     return sums
 
 
@@ -98,13 +98,15 @@ def _fill_powers(values: Floats, powers: Floats) -> None:
 
 
 @compiled
-def _accumulate(
-    powers: Floats, log_densities: Floats, likeliest: NDArray, bins: NDArray, sums: Floats
-) -> None:
+def _accumulate(powers: Floats, log_densities: Floats, bits: NDArray, bins: NDArray, sums: Floats) -> None:
     count = log_densities.shape[1]
     near, shares = np.zeros(count + 1, np.uint32), np.empty(count, np.float32)
     for row in range(len(powers)):
-        bar = log_densities[row, likeliest[row]] - np.float32(CUT_OFF)
+        # The largest is sought among integers that sort as the floats do, since that vectorises.
+        best = np.int32(-(2**31))
+        for component in range(count):
+            best = max(best, np.int32(bits[row, component] ^ ((bits[row, component] >> 31) & 0x7FFFFFFF)))
+        bar = np.int32(best ^ ((best >> 31) & 0x7FFFFFFF)).view(np.float32) - np.float32(CUT_OFF)
         found = np.uint32(0)
         for component in range(count):
             near[found] = component

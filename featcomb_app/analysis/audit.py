@@ -10,7 +10,7 @@ from featcomb_app.fitting import features_and_kernel
 from featcomb_app.learning.duplicates import duplicate_pairs
 from featcomb_app.learning.folds import stratified_folds
 from featcomb_app.learning.landmarks import EXACT_LIMIT
-from featcomb_app.learning.suspicion import held_out_probabilities, isolation
+from featcomb_app.learning.suspicion import examine
 from featcomb_app.options import Options
 from featcomb_app.prediction import Skipped
 from featcomb_app.study import Study, study
@@ -65,9 +65,8 @@ def _doubts(found: Study, seed: int) -> tuple[list[Suspect], list[int]]:
     suspects, apart = [], np.zeros(len(task))
     for members in (np.flatnonzero(parts == part) for part in np.unique(parts)):
         with features_and_kernel(found, members) as (rows, _, kernel):
-            apart[rows] = isolation(kernel, images.copies[rows])
             part = task.part(rows)
-            probabilities = held_out_probabilities(kernel, part)
+            probabilities, apart[rows] = examine(kernel, part)
         best = probabilities.argmax(axis=1)
         for at in np.flatnonzero((best != part.labels) & part.judged):
             example, given = images.examples[rows[at]], float(probabilities[at, part.labels[at]])

@@ -34,8 +34,8 @@ def audit(
     from featcomb_app.analysis import audit as analysis
     from featcomb_app.images.dataset import read_labelled
     from featcomb_app.options import Options
+    from featcomb_app.processes import FileWorkers
     from featcomb_app.training_set import Example
-    from featcomb_app.workers import Workers
 
     settings = Options(
         preset=preset and preset.value, features=features, size=size, crop=box, seed=seed, cache=not no_cache
@@ -44,7 +44,7 @@ def audit(
     others = against and [
         Example.of(image) for image in read_labelled([against], purpose="all", encoding=encoding)
     ]
-    with Workers(jobs, progress) as workers:
+    with FileWorkers(jobs, progress) as workers:
         result = analysis.audit([Example.of(image) for image in images], others, settings, workers)
     (say_json if as_json else _show)(result)
     options.write_report(report, "audit_page", result)

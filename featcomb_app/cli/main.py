@@ -1,5 +1,7 @@
 """The ``featcomb`` command."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -49,6 +51,9 @@ def featcomb(
 def run() -> None:
     # The work is spread over images, so BLAS would start its own threads only to leave them idle.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Numba's import makes many objects and no garbage; searching them takes a third of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     terminal.set_up()
     try:
         app(prog_name="featcomb")

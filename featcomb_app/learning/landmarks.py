@@ -10,7 +10,7 @@ Floats = NDArray[np.float32]
 
 #: Up to this many training images, the kernel is exact.
 EXACT_LIMIT = 10_000
-LANDMARKS = 6000
+LANDMARKS = 4000
 _STRIP = 512
 
 
