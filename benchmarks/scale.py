@@ -159,7 +159,7 @@ def cores() -> None:
             "--overwrite",
             "--scheduler",
             address,
-        )  # noqa: PTH208
+        )
         cluster = label("--scheduler", address).seconds
     show(
         "Two Dask workers against two local jobs",

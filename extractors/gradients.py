@@ -33,7 +33,7 @@ def _fill_polar(image: Floats, across: Floats, magnitude: Floats, turns: Floats)
             dx, dy = across[x], below[x] - above[x]
             magnitude[y, x] = np.sqrt(dx * dx + dy * dy)
             ratio = min(abs(dx), abs(dy)) / max(abs(dx), abs(dy), single(1e-20))
-            # A polynomial arctangent, good to 0.04 degrees, so that the loop vectorises.
+            # A polynomial arctangent, good to 0.06 degrees, so that the loop vectorises.
             square = ratio * ratio
             angle = ratio * (single(0.158415) + square * (single(-0.045946) + square * single(0.012531)))
             angle = single(0.25) - angle if abs(dy) > abs(dx) else angle

@@ -79,7 +79,7 @@ def _fit_exactly(study: Study, seed: int) -> Fit:
     with features_and_kernel(study, np.arange(len(study.images.task))) as (rows, features, kernel):
         task = study.images.task.part(rows)
         likeness = resemblances(kernel, task, task.groups)
-        coefficients, bias, held_out = methods.fit(study.preset, kernel, task, seed)
+        coefficients, bias, held_out = methods.fit(study.preset, kernel, task, seed, study.selection.ridge)
         machine = build_machine(study.parts, features, coefficients, bias, study.corpus.workers.map)
     return Fit(machine, rows, rows, held_out.astype(np.float32), likeness)
 
@@ -96,7 +96,7 @@ def _fit_on_landmarks(study: Study, seed: int) -> Fit:
         kernel,
     ):
         stored = {name: features(name) for name in names}
-    regression = LandmarkLeastSquares(kernel, task.class_count, mapper)
+    regression = LandmarkLeastSquares(kernel, task.class_count, study.selection.ridge, mapper)
     for chunk in blocks(len(landmarks), CHUNK):
         regression.add(kernel[chunk], class_targets(task.labels[landmarks[chunk]], task.class_count))
     del kernel

@@ -40,6 +40,7 @@ def _conditions(model: Model) -> Iterator[tuple[bool, str]]:
         and (summary.estimated_accuracy is None) == (summary.accuracy_interval is None),
         "summary",
     )
+    yield all(point.feature in candidates for curve in summary.curves.values() for point in curve), "curves"
     yield stored > 0 and len(model.stored_labels) == stored, "stored images"
     yield all(0 <= label < classes for label in model.stored_labels), "stored labels"
     yield len(model.familiarity.cohesion) == classes, "measure of familiarity"

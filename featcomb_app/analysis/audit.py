@@ -66,7 +66,7 @@ def _doubts(found: Study, seed: int) -> tuple[list[Suspect], list[int]]:
     for members in (np.flatnonzero(parts == part) for part in np.unique(parts)):
         with features_and_kernel(found, members) as (rows, _, kernel):
             part = task.part(rows)
-            probabilities, apart[rows] = examine(kernel, part)
+            probabilities, apart[rows] = examine(kernel, part, found.selection.ridge)
         best = probabilities.argmax(axis=1)
         for at in np.flatnonzero((best != part.labels) & part.judged):
             example, given = images.examples[rows[at]], float(probabilities[at, part.labels[at]])

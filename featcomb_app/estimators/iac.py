@@ -84,7 +84,7 @@ class IACClassifier(ClassifierMixin, BaseEstimator):
             )
             self.weights_, self.scores_ = selection.weights, selection.powers
             self._coefficients, self._bias, held_out = methods.fit(
-                self.preset, average(kernels, self.weights_), task, self.seed
+                self.preset, average(kernels, self.weights_), task, self.seed, selection.ridge
             )
         self.selected_ = np.flatnonzero(self.weights_).tolist()
         self._calibration = task.judge(held_out).calibration

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from featcomb_app.learning.blocks import Map
 from featcomb_app.learning.dominant_sets import discriminative_power
 from featcomb_app.learning.folds import stratified_folds
+from featcomb_app.learning.least_squares import RIDGE
 from featcomb_app.learning.orders import ORDERS
 from featcomb_app.learning.svm import held_out_svm_scores
 from featcomb_app.learning.task import Floats, Indices, Task, Verdict
@@ -39,6 +40,8 @@ class Selection:
     peak: int
     #: Each image's held-out scores under the chosen weights, less those under weights chosen without it.
     flattery: Floats
+    #: For the least-squares SVM.
+    ridge: float = RIDGE
 
 
 def average(kernels: Floats, weights: NDArray) -> Floats:

@@ -15,14 +15,17 @@ _STRIP = 512
 
 
 class LandmarkLeastSquares:
-    """Minimises ``|rows @ b - targets|^2 + ridge * b.T @ K @ b``, with K the kernel among the landmarks."""
+    """Minimises ``|rows @ b - targets|^2 + ridge * b.T @ K @ b``, with K the landmarks' own kernel.
 
-    def __init__(self, kernel: Floats, class_count: int, mapper: Map = map) -> None:
+    K gets a ridge too, since two landmarks may be equal.
+    """
+
+    def __init__(self, kernel: Floats, class_count: int, ridge: float = RIDGE, mapper: Map = map) -> None:
         # These equations square the kernel's condition number, so they are kept in double precision.
         self._normal = kernel.astype(np.float64)
         self._normal += OFFSET
         self._normal.flat[:: len(kernel) + 1] += RIDGE
-        self._normal *= RIDGE
+        self._normal *= ridge
         self._right = np.zeros((len(kernel), class_count))
         self._mapper = mapper
 

@@ -32,9 +32,11 @@ def select(
     return closed_form.select(kernels, task, seed=seed, costs=costs, estimate=estimate, mapper=mapper)
 
 
-def fit(preset: str, kernel: Floats, task: Task, seed: int) -> tuple[NDArray, NDArray, NDArray]:
+def fit(preset: str, kernel: Floats, task: Task, seed: int, ridge: float) -> tuple[NDArray, NDArray, NDArray]:
     """Coefficients, bias and held-out scores. The kernel may be overwritten."""
     if preset == "paper":
         return *fit_svm(kernel, task.labels, task.class_count), iac.svm_scorer(task, seed)(kernel)
-    solution = LeastSquares(kernel, class_targets(task.labels, task.class_count), joint_groups(task.groups))
+    solution = LeastSquares(
+        kernel, class_targets(task.labels, task.class_count), joint_groups(task.groups), ridge
+    )
     return solution.coefficients, solution.bias, solution.held_out

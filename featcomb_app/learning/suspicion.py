@@ -12,7 +12,7 @@ ROUNDS = 4
 FENCE = 1.5
 
 
-def examine(kernel: Floats, task: Task) -> tuple[Floats, NDArray[np.float64]]:
+def examine(kernel: Floats, task: Task, ridge: float) -> tuple[Floats, NDArray[np.float64]]:
     """Each image's class probabilities as the other images see it, and how far it lies apart from them.
 
     Wrong labels mislead about their neighbours too. So each round replaces every label by the belief
@@ -21,7 +21,7 @@ def examine(kernel: Floats, task: Task) -> tuple[Floats, NDArray[np.float64]]:
     """
     likeness = resemblances(kernel, task, task.groups)
     given = np.eye(task.class_count, dtype=np.float32)[task.labels]
-    fit = LeastSquares(kernel, class_targets(task.labels, task.class_count), joint_groups(task.groups))
+    fit = LeastSquares(kernel, class_targets(task.labels, task.class_count), joint_groups(task.groups), ridge)
     calibration, wrong_share = task.judge(fit.held_out).calibration, 0.05
     for _ in range(ROUNDS):
         priors = np.where(given, 1 - wrong_share, wrong_share / (task.class_count - 1))

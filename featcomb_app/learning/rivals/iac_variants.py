@@ -20,9 +20,10 @@ def closed_form_iac(problem: Problem) -> NDArray[np.floating]:
     task = Task(problem.labels.astype(np.intp), np.arange(len(problem.labels)), problem.class_count)
     rows = task.sample(closed_form.SAMPLE)
     sampled = np.array([kernel[np.ix_(rows, rows)] for kernel in problem.train])
-    weights = closed_form.select(sampled, task.part(rows).compact()[0], seed=problem.seed).weights
+    selection = closed_form.select(sampled, task.part(rows).compact()[0], seed=problem.seed)
+    weights = selection.weights
     coefficients, bias, held_out = methods.fit(
-        "default", iac.average(problem.train, weights), task, problem.seed
+        "default", iac.average(problem.train, weights), task, problem.seed, selection.ridge
     )
     return task.judge(held_out).calibration.probabilities(
         iac.average(problem.test, weights) @ coefficients + bias

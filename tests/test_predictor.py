@@ -1,0 +1,112 @@
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import featcomb_app
+from extractors.frame import Frame
+from extractors.names import feature
+from featcomb_app import FeatcombError
+from featcomb_app.extraction import stacked
+from featcomb_app.images.decode import decode
+from featcomb_app.learning.kernels import cross_distances
+from featcomb_app.scoring import Scorer, weighted_kernel
+from tests.pictures import TEXTURES, labelled, photo_like, texture
+
+
+@pytest.fixture(scope="module")
+def model(model_path):
+    return featcomb_app.load(model_path)
+
+
+def test_paths_pillow_images_and_arrays_agree(model, test_folder):
+    path = test_folder / "stripes" / "stripes-100.png"
+    with Image.open(path) as image:
+        forms = [path, str(path), image, np.asarray(image), np.asarray(image.convert("RGB"))]
+        rows = model.predict_proba(forms)
+        assert [model.predict(form) for form in forms] == ["stripes"] * 5
+    assert (rows == rows[0]).all() and rows[0].sum() == pytest.approx(1)
+    assert model.predict(np.array([texture(kind, 300) for kind in TEXTURES])) == list(TEXTURES)
+    assert model.predict([]) == []
+
+
+def test_an_answer_depends_on_neither_batch_nor_jobs_nor_pickling(model):
+    images = labelled(texture, TEXTURES, range(300, 312))[0]
+    alone = [model.classify(image, jobs=1)[0] for image in images]
+    assert model.classify(images, jobs=3) == alone == pickle.loads(pickle.dumps(model)).classify(images)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (20, 4000), (4000, 20)])
+def test_odd_shapes_get_finite_answers(model, shape):
+    (prediction,) = model.classify(photo_like(*shape))
+    assert 1 / 3 <= prediction.confidence <= 1 and np.isfinite(prediction.familiarity)
+
+
+def test_an_unreadable_image_is_a_row_in_classify_and_an_error_in_predict(model, tmp_path):
+    images = [texture("checks", 300), tmp_path / "absent.png", texture("blobs", 300)]
+    assert [(one.label, one.status == "error") for one in model.classify(images)] == [
+        ("checks", False),
+        ("", True),
+        ("blobs", False),
+    ]
+    with pytest.raises(FeatcombError, match=r"absent\.png"):
+        model.predict(images)
+
+
+def test_only_the_selected_features_are_computed(train_folder, monkeypatch):
+    model = featcomb_app.train(train_folder, features="hog180,ssm,gab,gvh")
+    steps, shared = set(), Frame.shared
+    monkeypatch.setattr(
+        Frame, "shared", lambda frame, step, *rest: steps.add(step.__module__) or shared(frame, step, *rest)
+    )
+    model.predict(texture("checks", 300))
+    modules = {"hog180": "hog", "ssm": "ssm", "gab": "gabor", "gvh": "gvh"}
+    assert (
+        {name for name, module in modules.items() if f"extractors.{module}" in steps}
+        == set(model.summary.selected)
+        != modules.keys()
+    )
+
+
+def test_folded_weights_score_as_the_kernel_does(train_folder):
+    model = featcomb_app.train(train_folder, features="quick_fv").model
+    (part,), recipe = model.machine.parts, model.recipe
+
+    def features(sources):
+        return stacked(
+            recipe.extract([decode(source, recipe.view) for source in sources], [part.name]), [part.name]
+        )
+
+    stored, new = (
+        features([train_folder / name for name in model.stored_names]),
+        features([texture("rings", 0)]),
+    )
+    rows = weighted_kernel(
+        part, cross_distances(feature(part.name).metric, new[part.name], stored[part.name])
+    )
+    np.testing.assert_allclose(
+        Scorer(model.machine)(new).total, (rows + 1) @ model.machine.coefficients, atol=2e-3
+    )
+
+
+def test_an_explanation_names_the_image_itself_and_adds_up(model, train_folder):
+    (prediction,) = model.classify(train_folder / "checks" / "checks-3.png", explain=True)
+    assert (prediction.explanation.neighbours[0].path, prediction.explanation.neighbours[0].label) == (
+        "checks/checks-3.png",
+        "checks",
+    )
+    assert prediction.explanation.features.keys() == set(model.summary.selected)
+    label, runner_up = (model.classes.index(name) for name in list(prediction.top)[:2])
+    bias = model.model.calibration.sharpness * (
+        model.model.machine.bias[label] - model.model.machine.bias[runner_up]
+    )
+    odds = np.log(prediction.confidence / list(prediction.top.values())[1])
+    assert sum(prediction.explanation.features.values()) + bias == pytest.approx(odds, abs=1e-3)
+
+
+def test_answers_below_the_minimum_confidence_are_unsure(model):
+    (sure,) = model.classify(texture("checks", 301))
+    assert sure.status == "ok"
+    assert model.classify(texture("checks", 301), min_confidence=1) == [replace(sure, status="unsure")]
