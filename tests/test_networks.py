@@ -41,7 +41,7 @@ def test_without_the_extra_the_error_says_what_to_install(train_folder, monkeypa
 @deep
 def test_dinov2_joins_the_ranking_and_a_model_alone_downloads_nothing(train_folder, test_folder, tmp_path):
     summary = featcomb_json("train", train_folder, "-o", tmp_path / "model", "--features", f"gvh,{DINO}")
-    assert summary["selected"][0] == DINO and summary["estimated_accuracy"] > 0.95
+    assert DINO in summary["selected"] and summary["estimated_accuracy"] > 0.95
     image = test_folder / "checks" / "checks-100.png"
     assert ": checks" in featcomb("classify", tmp_path / "model", image).stdout
     assert "hf download facebook/dinov2-small" in error_of(

@@ -32,7 +32,7 @@ def select(
     mapper: Map = map,
 ) -> Selection:
     """Without ``estimate``, the flattery is left at zero."""
-    trials, start = Trials(kernels, task, costs or Costs.equal(len(kernels))), starting_weights(kernels)
+    trials = Trials(kernels, task, costs or Costs.equal(len(kernels)))
     folds = stratified_folds(task.labels, task.groups, count=BLIND_FOLDS, seed=seed)
     insides = [
         folds == fold for fold in np.unique(folds) if estimate and task.part(folds != fold).judged.any()
@@ -43,8 +43,8 @@ def select(
         return power(kernel[np.ix_(few, few)], task.part(few)), trials.judge(kernel.copy())
 
     # None of these waits for another, so they share the cores.
-    jobs: list[Callable[[], object]] = [partial(trials.tuned, start)]
-    jobs += [partial(_blind_scores, trials, start, inside) for inside in insides]
+    jobs: list[Callable[[], object]] = [lambda: trials.tuned(starting_weights(kernels, task))]
+    jobs += [partial(_blind_scores, trials, inside) for inside in insides]
     jobs += [partial(score, kernel) for kernel in kernels]
     (tuned, weights), *results = mapper(lambda job: job(), jobs)
     powers, singles = zip(*results[len(insides) :], strict=True)
@@ -88,27 +88,35 @@ def select(
     )
 
 
-def _blind_scores(trials: Trials, start: NDArray, inside: NDArray[np.bool_]) -> Floats:
+def _blind_scores(trials: Trials, inside: NDArray[np.bool_]) -> Floats:
     """Held-out scores of some images, under weights that were chosen without them."""
     kernels = np.array([kernel[~inside][:, ~inside] for kernel in trials.kernels])
-    blind, weights = Trials(kernels, trials.task.part(~inside), trials.costs).tuned(start)
+    others = trials.task.part(~inside)
+    blind, weights = Trials(kernels, others, trials.costs).tuned(starting_weights(kernels, others))
     blind, weights = blind.thinned(weights)
     return replace(trials, ridge=blind.ridge).fit(weights).held_out[inside]
 
 
-def starting_weights(kernels: Floats) -> NDArray[np.float64]:
-    """Weights under which all kernels vary equally between pairs of images.
+def starting_weights(kernels: Floats, task: Task) -> NDArray[np.float64]:
+    """Each kernel's alignment with the classes, over its spread.
 
-    A long vector's kernel varies less than a short one's, which would otherwise drown it.
+    A long vector's kernel varies less between pairs of images than a short one's, which would drown it.
     """
-    spreads = np.array([_spread(kernel) for kernel in kernels])
+    counted = task.groups[:, None] != task.groups
+    ideal = _centred((task.labels[:, None] == task.labels).astype(np.float32), counted)
+    spreads, agreements = np.array(
+        [(np.linalg.norm(one := _centred(kernel, counted)), np.vdot(one, ideal)) for kernel in kernels], float
+    ).T
+    if not task.judged.any():
+        agreements = spreads
     # A kernel that hardly varies at all tells nothing, and is not to be magnified.
-    weights = spreads / (spreads**2 + (0.1 * np.median(spreads)) ** 2 + 1e-12) + 1e-6
+    weights = np.maximum(agreements, 0) / (spreads**2 + (0.1 * np.median(spreads)) ** 2 + 1e-12)
+    weights += 1e-3 * weights.max() + 1e-12
     return weights / weights.sum()
 
 
-def _spread(kernel: Floats) -> float:
-    means = kernel.mean(axis=1)
-    centred = kernel - means - (means - means.mean())[:, None]
-    np.fill_diagonal(centred, 0)
-    return float(np.linalg.norm(centred)) / len(kernel)
+def _centred(kernel: Floats, counted: NDArray[np.bool_]) -> Floats:
+    """Less the means of its rows and columns, over the pairs that count; zero for the others."""
+    masked = kernel * counted
+    means = masked.sum(axis=1) / np.maximum(counted.sum(axis=1), 1).astype(np.float32)
+    return (kernel - means - (means - means.mean())[:, None]) * counted

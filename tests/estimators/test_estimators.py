@@ -24,7 +24,7 @@ def test_blocks_in_a_pipeline_and_a_grid_search():
     pipeline = make_pipeline(StandardScaler(), IACClassifier(blocks=[5, 3]))
     search = GridSearchCV(pipeline, {"iacclassifier__preset": ["default", "paper"]}, cv=3)
     search.fit(np.hstack([NOISE, USEFUL]), np.array(TEXTURES)[LABELS])
-    assert min(search.cv_results_["mean_test_score"]) > 0.97 and search.best_estimator_[-1].weights_[1] >= 0.5
+    assert min(search.cv_results_["mean_test_score"]) > 0.97 and search.best_estimator_[-1].selected_ == [1]
 
 
 def test_precomputed_distances_are_cross_validated_and_agree_with_blocks():

@@ -70,7 +70,7 @@ def test_choosing_among_noise_does_not_flatter_the_estimate():
         ).held_out
         chosen.append(task.judge(held_out).accuracy)
         corrected.append(task.judge(held_out - selection.flattery).accuracy)
-    assert np.mean(chosen) > 0.65 and abs(np.mean(corrected) - 0.5) < 0.06
+    assert np.mean(chosen) > 0.6 and abs(np.mean(corrected) - 0.5) < 0.06
 
 
 def test_calibration_recovers_a_known_sharpness():

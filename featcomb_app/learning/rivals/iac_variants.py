@@ -25,6 +25,5 @@ def closed_form_iac(problem: Problem) -> NDArray[np.floating]:
     coefficients, bias, held_out = methods.fit(
         "default", iac.average(problem.train, weights), task, problem.seed, selection.ridge
     )
-    return task.judge(held_out).calibration.probabilities(
-        iac.average(problem.test, weights) @ coefficients + bias
-    )
+    scores = iac.average(problem.test, weights) @ coefficients + bias
+    return np.where(task.class_sizes > 0, task.judge(held_out).calibration.levelled(scores), -1)
