@@ -72,8 +72,8 @@ def whole_job() -> None:
         extract_ours()
         theirs, ours = side_by_side(3, partial(seconds, extract_stock), partial(seconds, extract_ours))
         show(
-            "Extraction of all eight",
-            f"{1000 * ours / SAMPLE:.1f} ms an image against {1000 * theirs / SAMPLE:.1f}: {theirs / ours:.1f}x",
+            "Extraction of all eight, an image",
+            f"{1000 * ours / SAMPLE:.1f} ms against {1000 * theirs / SAMPLE:.1f}: {theirs / ours:.1f}x",
         )
         stages["extraction"] = theirs / SAMPLE * (len(train) + len(test))
 

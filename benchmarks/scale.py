@@ -113,7 +113,8 @@ def many_files() -> None:
         show(f"Labelling {count} files in one folder", runs[-1])
     show(
         "Ten times the files",
-        f"{runs[1].seconds / runs[0].seconds:.1f} times the time, {runs[1].megabytes / runs[0].megabytes:.2f} times the memory",
+        f"{runs[1].seconds / runs[0].seconds:.1f} times the time, "
+        f"{runs[1].megabytes / runs[0].megabytes:.2f} times the memory",
     )
     shutil.rmtree(folder)
 
@@ -153,7 +154,7 @@ def cores() -> None:
         featcomb(
             "label",
             model,
-            data / "train" / sorted(os.listdir(data / "train"))[0],
+            min((data / "train").iterdir()),
             "-o",
             SCRATCH / "labels.csv",
             "--overwrite",

@@ -99,7 +99,8 @@ def downloaded(name: str, revision: str) -> Path:
     except (OSError, ValueError) as error:
         command = shlex.join(["hf", "download", name, "--revision", revision])
         raise FeatureError(
-            f"This model needs the network {name}, which is not on this machine. If you trust it, run: {command}"
+            f"This model needs the network {name}, which is not on this machine. "
+            f"If you trust it, run: {command}"
         ) from error
 
 
@@ -119,7 +120,8 @@ def weights_digest(folder: Path) -> str:
     )
     if not weights or not all(path.is_file() for path in [*weights, *settings]):
         raise FeatureError(
-            f"{folder} does not hold a vision network: config.json, preprocessor_config.json and .safetensors weights."
+            f"{folder} holds no vision network: "
+            "that needs config.json, preprocessor_config.json and .safetensors weights."
         )
     for path in [*weights, *settings]:
         with path.open("rb") as file:

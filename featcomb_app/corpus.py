@@ -2,17 +2,21 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from extractors import vocabularies
 from extractors.names import NETWORK_PREFIX, feature
 from featcomb_app import networks
 from featcomb_app.cache import Cache
+from featcomb_app.distance_cache import remembered_distances
 from featcomb_app.errors import FeatcombError
 from featcomb_app.extraction import Features, Recipe
 from featcomb_app.identity import content_digest
 from featcomb_app.images.view import View
+from featcomb_app.learning.blocks import Map
 from featcomb_app.scanning import Scan
 from featcomb_app.workers import Workers
 
@@ -37,8 +41,7 @@ class Corpus:
     ) -> Iterator[Features]:
         keys = {name: self._key(name) for name in (self.names if names is None else names)}
         # One entry holds all of an image's features. A feature's name in it stands for all it depends on.
-        entry_key = content_digest(None, self.recipe.arrays())
-        job = (self.recipe, keys, entry_key, self.cache)
+        job = (self.recipe, keys, self._recipe_key, self.cache)
         return self.workers.stream(
             _features_of_batch,
             job,
@@ -47,6 +50,17 @@ class Corpus:
             len(scans),
             portable=not keys.keys() & self.recipe.networks.keys(),
         )
+
+    def distances(
+        self, name: str, scans: Sequence[Scan], rows: NDArray, mapper: Map = map, *, first: int | None = None
+    ) -> NDArray[np.float32]:
+        """``pairwise_distances`` of one feature's unpacked rows, which belong to these images."""
+        key, digests = self._recipe_key + self._key(name), [image.digest for image in scans]
+        return remembered_distances(self.cache, key, digests, feature(name).metric, rows, mapper, first=first)
+
+    @cached_property
+    def _recipe_key(self) -> str:
+        return content_digest(None, self.recipe.arrays())
 
     def _key(self, name: str) -> str:
         return f"{name} {self.recipe.networks[name].digest}" if name in self.recipe.networks else name

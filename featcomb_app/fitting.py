@@ -16,7 +16,6 @@ from featcomb_app.learning import methods
 from featcomb_app.learning.blocks import blocks
 from featcomb_app.learning.familiarity import resemblances
 from featcomb_app.learning.folds import stratified_folds
-from featcomb_app.learning.kernels import pairwise_distances
 from featcomb_app.learning.landmarks import EXACT_LIMIT, LANDMARKS, LandmarkLeastSquares
 from featcomb_app.learning.least_squares import class_targets
 from featcomb_app.learning.task import Task
@@ -60,19 +59,20 @@ def features_and_kernel(study: Study, rows: Rows) -> Iterator[tuple[Rows, Reader
     corpus, names = study.corpus, [part.name for part in study.parts]
     # The images that selection has worked on go last, and their corner of the kernel is copied.
     new, known = np.setdiff1d(rows, study.sample), np.flatnonzero(np.isin(study.sample, rows))
+    rows = np.concatenate([new, study.sample[known]])
+    scans = [study.images.scans[row] for row in rows]
     with FeatureStore(len(rows)) as store:
-        store.extend(corpus.features([study.images.scans[row] for row in new], names))
+        store.extend(corpus.features(scans[: len(new)], names))
         store.extend({name: study.sample_features[name][at] for name in names} for at in known)
         total = np.zeros((len(rows), len(rows)), np.float32)
         for part in corpus.workers.progress(study.parts, "Building the final kernel", len(names)):
-            entry = feature(part.name)
-            vectors = entry.unpack(store[part.name])
+            vectors = feature(part.name).unpack(store[part.name])
             total += weighted_kernel(
-                part, pairwise_distances(entry.metric, vectors, corpus.workers.map, first=len(new))
+                part, corpus.distances(part.name, scans, vectors, corpus.workers.map, first=len(new))
             )
             del vectors
         total[len(new) :, len(new) :] = study.sample_kernel[np.ix_(known, known)]
-        yield np.concatenate([new, study.sample[known]]), store.__getitem__, total
+        yield rows, store.__getitem__, total
 
 
 def _fit_exactly(study: Study, seed: int) -> Fit:

@@ -159,7 +159,7 @@ def _read_manifest(archive: zipfile.ZipFile, path: Path) -> dict:
         raise ValueError("it is of another kind")
     if manifest["version"] > VERSION:
         raise _NewerFormatError(
-            f"{path} is in a newer model format ({manifest['version']}) than this featcomb reads. Upgrade featcomb."
+            f"{path} is in a newer model format ({manifest['version']}). Upgrade featcomb to open it."
         )
     if manifest["version"] != VERSION:
         raise ValueError("its format version is unknown")

@@ -24,7 +24,7 @@ class Explanation:
 
 @dataclass(frozen=True)
 class Prediction:
-    """An image that can't be read has the status ``error``, no label, no confidence, and its cause as note."""
+    """An unreadable image has the status ``error``, no label or confidence, and its cause as the note."""
 
     path: str
     label: str

@@ -180,7 +180,7 @@ def _explanation(model: Model, scores: Scores, row: int, label: int, runner_up: 
 
 
 def _is_one_image(images: object) -> bool:
-    """An array of three axes is one image if the last could be its channels, and else a stack of gray ones."""
+    """An array of three axes is a stack of gray images, unless its last axis could be channels."""
     if isinstance(images, np.ndarray):
         return images.ndim == 2 or (images.ndim == 3 and images.shape[2] <= 4)
     return isinstance(images, str | os.PathLike | Image.Image)

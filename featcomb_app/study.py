@@ -13,7 +13,7 @@ from featcomb_app.errors import FeatcombError
 from featcomb_app.extraction import Features, Recipe
 from featcomb_app.images.survey import fit_view
 from featcomb_app.learning import iac, methods
-from featcomb_app.learning.kernels import kernel, mean_distance, pairwise_distances
+from featcomb_app.learning.kernels import kernel, mean_distance
 from featcomb_app.learning.landmarks import EXACT_LIMIT
 from featcomb_app.model import Part
 from featcomb_app.model_file import read_model
@@ -50,14 +50,15 @@ def study(
 
     sample = images.task.sample(methods.sample_size(preset))
     task, sample_classes = images.task.part(sample).compact()
+    scans = [images.scans[row] for row in sample]
     kernels = np.empty((len(names), len(sample), len(sample)), np.float32)
     with FeatureStore(len(sample)) as store:
-        store.extend(corpus.features([images.scans[row] for row in sample]))
+        store.extend(corpus.features(scans))
 
         def build(index: int) -> tuple[float, float]:
             entry = feature(names[index])
             rows = entry.unpack(store[names[index]])
-            distances = pairwise_distances(entry.metric, rows)
+            distances = corpus.distances(names[index], scans, rows)
             scale = mean_distance(distances)
             kernels[index] = kernel(distances, scale, linear=entry.metric == "linear")
             return scale, own_cost(

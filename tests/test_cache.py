@@ -3,10 +3,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 import featcomb_app
 from featcomb_app.cache import Cache
+from featcomb_app.distance_cache import remembered_distances
 from featcomb_app.extraction import Recipe
+from featcomb_app.learning.kernels import pairwise_distances
 from featcomb_app.model_file import model_digest
 from tests.command import featcomb
 from tests.pictures import save, texture, texture_folder
@@ -86,3 +90,20 @@ def test_two_runs_share_it(data, tmp_path):
     shutil.rmtree(tmp_path / "cache")
     assert model_digest(featcomb_app.load(tmp_path / "a").model) == digest(data)
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+
+
+@settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.integers(0, 99), st.sampled_from(["chi2", "linear", "euclidean"]), st.sampled_from([None, 120]))
+def test_remembered_distances_are_the_very_ones_of_a_fresh_run(seed, metric, first):
+    random = np.random.default_rng(seed)
+    values = random.integers(0, 100, (330, 700)) * (random.random((330, 700)) < 0.5)
+    rows = (
+        (values / values.sum(axis=1, keepdims=True)).astype(np.float32)
+        if metric == "chi2"
+        else values.astype(np.int8)
+    )
+    for _ in range(3):
+        chosen = np.sort(np.append(random.choice(330, 310, replace=False), [5, 5]))
+        digests = [int(row).to_bytes(2) for row in chosen]
+        found = remembered_distances(Cache(), f"{seed} {metric}", digests, metric, rows[chosen], first=first)
+        np.testing.assert_array_equal(found, pairwise_distances(metric, rows[chosen], first=first))

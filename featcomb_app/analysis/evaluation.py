@@ -24,8 +24,8 @@ def evaluate(predictor: Predictor, images: Sequence[LabelledImage], workers: Wor
     known = [image for image in images if image.label in numbers]
     if not known:
         raise FeatcombError(
-            f"The data's classes ({', '.join(list(unknown)[:5])}) are not the model's ({', '.join(classes[:5])}). "
-            "Classes are matched by name."
+            f"The data's classes ({', '.join(list(unknown)[:5])}) are not the model's "
+            f"({', '.join(classes[:5])}). Classes are matched by name."
         )
     for name, count in unknown.items():
         logger.warning("The model never saw the class %s, so its %d image(s) are left out.", name, count)

@@ -13,7 +13,7 @@ Rows = NDArray[np.intp]
 
 @dataclass(frozen=True)
 class Split:
-    """For each training size, smallest first, the training and test rows. Each training set holds the last."""
+    """The training and test rows for each training size. Each training set holds the one before it."""
 
     sizes: list[int | None]
     train: list[Rows]

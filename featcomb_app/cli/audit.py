@@ -41,9 +41,9 @@ def audit(
         preset=preset and preset.value, features=features, size=size, crop=box, seed=seed, cache=not no_cache
     )
     images = read_labelled(data, purpose="all", encoding=encoding, group_by_subfolder=group_by_subfolder)
-    others = against and [
-        Example.of(image) for image in read_labelled([against], purpose="all", encoding=encoding)
-    ]
+    others = None
+    if against:
+        others = [Example.of(image) for image in read_labelled([against], purpose="all", encoding=encoding)]
     with FileWorkers(jobs, progress) as workers:
         result = analysis.audit([Example.of(image) for image in images], others, settings, workers)
     (say_json if as_json else _show)(result)

@@ -73,8 +73,7 @@ def label(
         for name, counts in sorted(digest.per_class.items())
     ]
     say_table(["class", "ok", "unsure", "unfamiliar"], rows, numbers=[1, 2, 3])
-    unreadable = digest.statuses["error"]
-    say(
-        f"Wrote {digest.images} rows to {output}{f'; {unreadable} image(s) could not be read' if unreadable else ''}."
-    )
+    say(f"Wrote {digest.images} rows to {output}.")
+    if unreadable := digest.statuses["error"]:
+        say(f"{unreadable} image(s) could not be read.")
     options.write_report(report, "labelling_page", digest, predictor.classes)

@@ -85,7 +85,7 @@ PresetName = Annotated[
     typer.Option(
         "--preset",
         case_sensitive=False,
-        help="'default' is the most accurate, 'fast' suits bulk labelling, and 'paper' is the IAC paper's method.",
+        help="'default' is the most accurate, 'fast' suits bulk labelling, 'paper' follows the IAC paper.",
     ),
 ]
 Features = Annotated[

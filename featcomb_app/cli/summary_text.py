@@ -7,9 +7,8 @@ BAR_WIDTH = 20
 
 
 def show_summary(summary: TrainingSummary) -> None:
-    say(
-        f"{summary.images} images in {len(summary.classes)} classes; preset {summary.preset}, size {summary.size}."
-    )
+    say(f"{summary.images} images in {len(summary.classes)} classes.")
+    say(f"Preset {summary.preset}, size {summary.size}.")
     _show_curve(summary)
     say()
     say("Kept:")
@@ -36,9 +35,8 @@ def show_thresholds(thresholds: list[Threshold]) -> None:
 def _show_curve(summary: TrainingSummary) -> None:
     scores = {score.name: score for score in summary.features}
     say()
-    say(
-        f"Features added in {summary.order} order{', which had the better peak' if len(summary.curves) > 1 else ''}:"
-    )
+    winning = ", which had the better peak" if len(summary.curves) > 1 else ""
+    say(f"Features added in {summary.order} order{winning}:")
     rows = []
     for count, point in enumerate(summary.curves[summary.order], 1):
         score = scores[point.feature]

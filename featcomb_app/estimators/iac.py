@@ -16,6 +16,7 @@ from sklearn.utils.validation import (
 
 from extractors.feature import Metric
 from featcomb_app.learning import methods
+from featcomb_app.learning.calibration import softmax
 from featcomb_app.learning.iac import average
 from featcomb_app.learning.kernels import cross_distances, kernel, mean_distance, pairwise_distances
 from featcomb_app.learning.task import Floats, Task
@@ -68,7 +69,9 @@ class IACClassifier(ClassifierMixin, BaseEstimator):
         if len(self.classes_) < 2:
             raise ValueError("There is only one class. A classifier needs at least two.")
         numbers = (
-            np.arange(len(y)) if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
+            np.arange(len(labels))
+            if groups is None
+            else np.unique(np.asarray(groups), return_inverse=True)[1]
         )
         task = Task(labels, numbers, len(self.classes_))
 
@@ -93,10 +96,11 @@ class IACClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
         check_is_fitted(self)
         values = validate_data(self, X, dtype=np.float64, allow_nd=self.metric == "precomputed", reset=False)
-        rows = sum(
-            self.weights_[at] * kernel(self._distances(values, at), self._scales[at]) for at in self.selected_
-        )
-        return self._calibration.probabilities(np.asarray(rows, np.float64) @ self._coefficients + self._bias)  # type: ignore[arg-type,return-value]
+        scores = np.zeros((len(values), len(self.classes_))) + self._bias
+        for at in self.selected_:
+            rows = kernel(self._distances(values, at), self._scales[at])
+            scores += self.weights_[at] * rows.astype(np.float64) @ self._coefficients
+        return softmax(self._calibration.sharpness * scores + self._calibration.offsets)
 
     def predict(self, X: ArrayLike) -> NDArray:
         best = self.predict_proba(X).argmax(axis=1)

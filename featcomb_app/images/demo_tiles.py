@@ -6,7 +6,7 @@ import skimage.data
 from PIL import Image
 
 #: Each class's photograph, and the part of it that is used: left, top, right, bottom.
-#: All are CC0 or in the public domain; data/README.md has the credits.
+#: All are free of known restrictions; data/README.md has the credits.
 PHOTOGRAPHS = {
     "brick": ("brick", (0, 0, 512, 512)),
     "grass": ("grass", (0, 0, 512, 512)),

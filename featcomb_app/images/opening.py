@@ -152,7 +152,7 @@ def _load_plugin(format_name: str) -> None:
     try:
         import pillow_heif
     except ImportError:
-        raise UnreadableImageError("HEIC needs an extra: pip install 'featcomb[heic]'") from None
+        raise UnreadableImageError("HEIC needs the heic extra: pip install pillow-heif") from None
     pillow_heif.register_heif_opener()
 
 

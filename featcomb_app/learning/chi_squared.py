@@ -17,7 +17,7 @@ Floats = NDArray[np.float32]
 #: So many values of a few hundred reference rows stay in the processor's cache.
 _CHUNK = 128
 _LANES = 64
-#: Rows are scaled to this sum, so that four reciprocals can be multiplied without overflow.
+#: Rows are scaled to about this sum, so that four reciprocals can be multiplied without overflow.
 _SCALED_SUM = 1e4
 _NEARLY_ZERO = np.float32(1e-8)
 
@@ -27,7 +27,8 @@ class ChiSquared:
 
     def __init__(self, reference: Floats) -> None:
         self._sums = reference.sum(axis=1)
-        self._scale = np.float32(_SCALED_SUM / (self._sums.max() or 1))
+        # Rounded, so that all strips of normalised histograms get the very same scale.
+        self._scale = np.float32(_SCALED_SUM / 2 ** np.rint(np.log2(self._sums.max() or 1)))
         transposed: Any = cv2.transpose(reference)
         self._reciprocals = np.empty((len(transposed), -(-len(reference) // _LANES) * _LANES), np.float32)
         _fill_reciprocals(transposed, self._scale, self._reciprocals)

@@ -58,7 +58,7 @@ def cross_distances(metric: Metric, rows: NDArray, others: NDArray) -> Floats:
 def pairwise_distances(
     metric: Metric, rows: NDArray, mapper: Map = map, *, first: int | None = None
 ) -> Floats:
-    """The symmetric matrix of distances among the rows. Those among the rows after the ``first`` stay zero."""
+    """The symmetric matrix of distances. Those between two rows after the ``first`` stay zero."""
     result = np.zeros((len(rows), len(rows)), np.float32)
 
     def fill(tile: tuple[slice, slice]) -> None:

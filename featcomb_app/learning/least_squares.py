@@ -1,4 +1,4 @@
-"""The least-squares SVM (kernel ridge regression on the classes), whose held-out scores have a closed form."""
+"""The least-squares SVM (kernel ridge regression on the classes), with closed-form held-out scores."""
 
 import numpy as np
 from numpy.typing import NDArray

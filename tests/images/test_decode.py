@@ -89,7 +89,7 @@ def test_heic_without_the_extra_says_how_to_install_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
     opening._load_plugin.cache_clear()
     (path := tmp_path / "a.heic").write_bytes(b"\0\0\0\x18ftypheic\0\0\0\0mif1heic")
-    with pytest.raises(UnreadableImageError, match=r"featcomb\[heic\]"):
+    with pytest.raises(UnreadableImageError, match="pip install pillow-heif"):
         decode(path, VIEW)
 
 
