@@ -57,10 +57,15 @@ def recode(names: list[str], coding: str | None, pooling: str | None, count: int
     """The names with these settings given to the bags of words among them."""
     if coding is None and pooling is None and count is None:
         return names
-    if not BAGS_OF_WORDS.keys() & set(names):
+    bases = [name.partition(":")[0] for name in names]
+    if not BAGS_OF_WORDS.keys() & set(bases):
         raise FeatureError(f"A coding needs a bag-of-words feature. Add one of {', '.join(BAGS_OF_WORDS)}.")
     settings = _coding_settings([coding or "hard", pooling or "", "" if count is None else str(count)])
-    return [":".join(map(str, (name, *settings))) if name in BAGS_OF_WORDS else name for name in names]
+    recoded = (
+        ":".join(map(str, (base, *settings))) if base in BAGS_OF_WORDS else name
+        for name, base in zip(names, bases, strict=True)
+    )
+    return list(dict.fromkeys(recoded))
 
 
 def _coding_settings(settings: list[str]) -> tuple[str, str, int]:

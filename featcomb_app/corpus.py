@@ -72,9 +72,10 @@ def fetch_networks(
     """Only the networks that the user named are downloaded, not those ``known`` from an earlier model."""
     wanted = [name for name in names if name.startswith(NETWORK_PREFIX)]
     fetched = {name: (name, known[name]) if name in known else networks.fetch(name) for name in wanted}
-    if len(dict(fetched.values())) < len(fetched):
+    if len(dict(fetched.values())) < len({(name, weights.digest) for name, weights in fetched.values()}):
         raise FeatcombError("Two of the networks are in folders of the same name. Rename one.")
-    return [fetched[name][0] if name in fetched else name for name in names], dict(fetched.values())
+    renamed = (fetched[name][0] if name in fetched else name for name in names)
+    return list(dict.fromkeys(renamed)), dict(fetched.values())
 
 
 def learn_corpus(

@@ -90,7 +90,7 @@ def _fit_on_landmarks(study: Study, seed: int) -> Fit:
     held_out_rows = _set_aside(task, seed)
     others = np.setdiff1d(np.arange(len(task)), held_out_rows)
 
-    with features_and_kernel(study, others[task.part(others).sample(LANDMARKS)]) as (
+    with features_and_kernel(study, others[task.part(others).sample(LANDMARKS, fewest=1)]) as (
         landmarks,
         features,
         kernel,

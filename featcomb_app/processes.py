@@ -59,7 +59,8 @@ class FileWorkers(Workers):
             raise FeatcombError(
                 "A worker process died, perhaps for lack of memory. Try fewer --jobs."
             ) from error
-        pool.shutdown()
+        finally:
+            pool.shutdown()
 
 
 def _start(pickled: bytes, parent: int) -> None:

@@ -112,7 +112,8 @@ def _show(result: Comparison) -> None:
             if one.train_per_class is None
             else f"{one.train_per_class} training images a class"
         )
-        say(f"{size}, {one.splits} split(s); kernels took {one.kernel_seconds:.1f} s a split.")
+        say(f"{size}, {one.splits} split(s).")
+        say(f"Features and kernels, which the methods share, took {one.kernel_seconds:.1f} s a split.")
         for title, results in (("method", one.methods), ("single feature", one.single_features)):
             if results:
                 rows = [

@@ -65,7 +65,7 @@ class Task:
     def part(self, rows: NDArray) -> "Task":
         return Task(self.labels[rows], self.groups[rows], self.class_count)
 
-    def sample(self, limit: int) -> Indices:
+    def sample(self, limit: int, *, fewest: int = FEWEST_SAMPLED) -> Indices:
         """At most ``limit`` rows, as even among the classes as can be, taking the first of each class."""
         order = np.argsort(self.labels, kind="stable")
         rank = np.empty(len(self), np.intp)
@@ -75,7 +75,7 @@ class Task:
         # The first few of one class come before those of the next; after that, the classes take turns.
         first_seen = np.full(self.class_count, len(self))
         np.minimum.at(first_seen, self.labels, np.arange(len(self)))
-        turn = np.maximum(rank, FEWEST_SAMPLED - 1)
+        turn = np.maximum(rank, fewest - 1)
         return np.sort(np.lexsort((first_seen[self.labels], turn))[:limit])
 
     def compact(self) -> tuple["Task", Indices]:

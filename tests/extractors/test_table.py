@@ -92,7 +92,7 @@ def test_choosing_features():
     assert choose(["lbp"], " SIFT, gvh,sift") == ["sift", "gvh"]
     assert choose(["lbp"], "+gvh,+hf:Some/Net") == ["lbp", "gvh", "hf:Some/Net"]
     assert choose(["lbp"], "paper") == list(SETS["paper"])
-    assert recode(["sift", "lbp"], "llc", None, 200) == ["sift:llc:max:200", "lbp"]
+    assert recode(["sift", "sift:sac:max:9", "lbp"], "llc", None, 200) == ["sift:llc:max:200", "lbp"]
 
 
 @pytest.mark.parametrize(

@@ -85,6 +85,7 @@ def test_a_sample_is_even_and_keeps_few_classes_whole_rather_than_many_thin():
     assert np.bincount(lopsided.labels[lopsided.sample(85)]).tolist() == [40, 40, 5]
     many = task_of(np.arange(1000) % 100)
     assert sorted(set(np.bincount(many.labels[many.sample(200)], minlength=100))) == [0, 10]
+    assert set(np.bincount(many.labels[many.sample(200, fewest=1)])) == {2}
 
 
 def test_an_image_is_judged_only_if_its_class_outlives_its_group():
