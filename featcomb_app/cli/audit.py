@@ -29,7 +29,10 @@ def audit(
     as_json: options.Json = False,
     report: options.Report = None,
 ) -> None:
-    """Find likely wrong labels, duplicates, outliers and classes that are too small."""
+    """Find what is wrong with a set of labelled images.
+
+    It lists likely wrong labels, duplicates, outliers, and classes that are too small.
+    """
     box = options.crop_box(crop)
     from featcomb_app.analysis import audit as analysis
     from featcomb_app.images.dataset import read_labelled

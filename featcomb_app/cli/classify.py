@@ -11,9 +11,7 @@ from featcomb_app.prediction import Prediction
 
 def classify(
     model: options.ModelFile,
-    images: Annotated[
-        list[Path], typer.Argument(metavar="IMAGE...", help="Image files.", show_default=False)
-    ],
+    images: Annotated[list[Path], typer.Argument(metavar="IMAGE", help="Image files.", show_default=False)],
     top: Annotated[int, typer.Option(min=1, metavar="K", help="Show the K likeliest classes.")] = 1,
     explain: Annotated[
         bool, typer.Option("--explain", help="Name similar training images, and what each feature said.")

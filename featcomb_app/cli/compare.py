@@ -14,7 +14,7 @@ def compare(
     data: Annotated[
         list[Path],
         typer.Argument(
-            metavar="DATA...", help="Labelled images, or .npz or .mat files of distances.", show_default=False
+            metavar="DATA", help="Labelled images, or .npz or .mat files of distances.", show_default=False
         ),
     ],
     methods: Annotated[
@@ -48,7 +48,7 @@ def compare(
     as_json: options.Json = False,
     report: options.Report = None,
 ) -> None:
-    """Run combiners or codings on the same splits, and compare accuracy and time.
+    """Compare combiners or codings on the same splits.
 
     Combiners get the IAC paper's eight features, and codings get sift, unless --features says otherwise.
     """
@@ -102,9 +102,7 @@ def compare(
 
 
 def _show(result: Comparison) -> None:
-    say(
-        f"{result.images} images in {len(result.classes)} classes. Accuracy is the mean of the classes' recalls."
-    )
+    say(f"{result.images} images in {len(result.classes)} classes. Accuracy is the mean per-class recall.")
     for one in result.rounds:
         say()
         size = (

@@ -32,7 +32,10 @@ def label(
     scheduler: options.Scheduler = None,
     report: options.Report = None,
 ) -> None:
-    """Label every image in a folder, into a file that a person can correct."""
+    """Label every image in a folder.
+
+    The labels go to a file that a person can correct, and that 'train' then takes.
+    """
     if resume and overwrite:
         raise typer.BadParameter("give either --resume or --overwrite, not both.")
     if link and sort_into is None:

@@ -61,7 +61,7 @@ ModelFile = Annotated[
 Data = Annotated[
     list[Path],
     typer.Argument(
-        metavar="DATA...",
+        metavar="DATA",
         help="Folders of class folders, or CSV lists of paths and labels.",
         show_default=False,
     ),
