@@ -5,6 +5,9 @@ import numpy as np
 from extractors.compiled import compiled
 from extractors.frame import Floats, Frame, gray
 
+#: Taken off every magnitude. Square roots would magnify rounding in flat regions, and it differs by machine.
+ROUNDING = 2e-6
+
 
 def gradients(frame: Frame, level: int) -> tuple[Floats, Floats]:
     return polar_gradients(frame.shared(gray, level))
@@ -31,7 +34,7 @@ def _fill_polar(image: Floats, across: Floats, magnitude: Floats, turns: Floats)
             across[x + 1] = row[x + 2] - row[x]
         for x in range(width):
             dx, dy = across[x], below[x] - above[x]
-            magnitude[y, x] = np.sqrt(dx * dx + dy * dy)
+            magnitude[y, x] = max(np.sqrt(dx * dx + dy * dy) - single(ROUNDING), single(0))
             ratio = min(abs(dx), abs(dy)) / max(abs(dx), abs(dy), single(1e-20))
             # A polynomial arctangent, good to 0.06 degrees, so that the loop vectorises.
             square = ratio * ratio

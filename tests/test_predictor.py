@@ -13,7 +13,8 @@ from featcomb_app.extraction import stacked
 from featcomb_app.images.decode import decode
 from featcomb_app.learning.kernels import cross_distances
 from featcomb_app.scoring import Scorer, weighted_kernel
-from tests.pictures import TEXTURES, labelled, photo_like, texture
+from tests.command import featcomb_json
+from tests.pictures import TEXTURES, labelled, photo_like, save, texture
 
 
 @pytest.fixture(scope="module")
@@ -110,3 +111,19 @@ def test_answers_below_the_minimum_confidence_are_unsure(model):
     (sure,) = model.classify(texture("checks", 301))
     assert sure.status == "ok"
     assert model.classify(texture("checks", 301), min_confidence=1) == [replace(sure, status="unsure")]
+
+
+def test_confidences_agree_without_this_processors_own_routines(model, model_path, tmp_path):
+    paths = [
+        save(
+            photo_like(41, 53, seed) // 2 + texture("checks", seed, 53)[:41, :, None] // 4,
+            tmp_path / f"{seed}.png",
+        )
+        for seed in range(8)
+    ]
+    plain = featcomb_json(
+        "classify", model_path, *paths, OPENCV_IPP="disabled", OPENCV_CPU_DISABLE="AVX512-SKX,AVX2"
+    )
+    np.testing.assert_allclose(
+        [row["confidence"] for row in plain], model.predict_proba(paths).max(axis=1), atol=1e-3
+    )

@@ -18,6 +18,9 @@ __all__ = ["ImageSource", "decode", "decode_to_shape", "upright_region"]
 # A JPEG decoded at barely the working size would be blurred by the second, fractional, shrink.
 _DRAFT_MARGIN = 1.5
 
+# Interpolation often lands on an exact half, where the last bit would decide the rounding.
+_JUST_OVER_HALF = np.float32(0.5031)
+
 # Huge images take turns, so that the memory they need doesn't grow with the number of threads.
 _HUGE_PIXELS = 30_000_000
 _decoding_huge_image = threading.Lock()
@@ -119,5 +122,7 @@ def _resize(pixels: Samples, height: int, width: int) -> Samples:
     if pixels.shape[:2] != (shrunk_height, shrunk_width):
         pixels = cv2.resize(pixels, (shrunk_width, shrunk_height), interpolation=cv2.INTER_AREA)
     if pixels.shape[:2] != (height, width):
-        pixels = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_CUBIC)
+        # On bytes, OpenCV builds with and without Intel's IPP round one pixel in twenty differently.
+        enlarged = cv2.resize(pixels.astype(np.float32), (width, height), interpolation=cv2.INTER_CUBIC)
+        pixels = (enlarged + _JUST_OVER_HALF).clip(0, 255).astype(np.uint8)
     return pixels

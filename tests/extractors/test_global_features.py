@@ -26,7 +26,7 @@ def test_gradients_match_numpy():
     image = GRAY.astype(np.float32)
     down, across = (2 * slope[1:-1, 1:-1] for slope in np.gradient(image))
     magnitude, turns = (part[1:-1, 1:-1] for part in polar_gradients(image))
-    np.testing.assert_allclose(magnitude, np.hypot(down, across), rtol=1e-5)
+    np.testing.assert_allclose(magnitude, np.hypot(down, across), rtol=1e-5, atol=1e-5)
     error = np.angle(np.exp(2j * np.pi * turns - 1j * np.arctan2(down, across)))
     assert np.degrees(np.abs(error)).max() < 0.06
 
