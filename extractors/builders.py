@@ -69,7 +69,7 @@ def words(
             source,
             codebook,
         )
-    return Feature(description, cells, steps, "chi2", source, codebook, pool)
+    return Feature(description, cells, steps, "chi2", source, codebook, pool, favours_whole=side == WORD_SIDE)
 
 
 def fisher(description: str, mixture: Mixture, invariance: Invariance, *, layout: bool) -> Feature:

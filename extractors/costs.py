@@ -14,7 +14,7 @@ STEP_COSTS = {
     "gvh": 0.1,
     "hsv": 0.4,
     "lbp_multi": 0.9,
-    "sift": 1.8,
+    "sift": 2.3,
     "ssm": 1.1,
     "gab": 1.8,
     "v1": 0.9,

@@ -35,6 +35,8 @@ class Feature:
     #: How cells join into coarser pyramid levels; None for a single level.
     pyramid: np.ufunc | None = np.add
     needs_colour: bool = False
+    #: Histograms of many bins are noisy in small cells, so each coarser level counts double, not half.
+    favours_whole: bool = False
 
     def pack(self, values: NDArray) -> NDArray[np.uint8] | NDArray[np.int8]:
         """One byte a value. Training, the cache and the model all use these same bytes."""
@@ -52,9 +54,10 @@ class Feature:
         finest = np.square(packed, dtype=np.float32)
         parts = [level.reshape(len(packed), -1) for level in levels(finest, self.pyramid)]
         rows, start = np.empty((len(packed), sum(part.shape[1] for part in parts)), np.float32), 0
-        for depth, part in enumerate(parts):
-            # Lazebnik's weights: half for the finest level, and so on, the last two being equal.
-            weight = np.float32(0.5 ** min(depth + 1, len(parts) - 1))
+        depths = np.arange(len(parts))
+        # Lazebnik's weights halve from the finest level on, and the last two are equal.
+        weights = 2.0**depths if self.favours_whole else 0.5 ** np.minimum(depths + 1, len(parts) - 1)
+        for part, weight in zip(parts, (weights / weights.sum()).astype(np.float32), strict=True):
             totals = np.maximum(part.sum(axis=1, keepdims=True), 1)
             np.multiply(part, weight / totals, out=rows[:, start : start + part.shape[1]])
             start += part.shape[1]

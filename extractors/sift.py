@@ -10,13 +10,16 @@ import cv2
 import numpy as np
 
 from extractors.compiled import compiled
-from extractors.frame import Floats, Frame, opponent_colours, rgb_bytes
+from extractors.frame import Floats, Frame, gray, opponent_colours, rgb_bytes
 from extractors.gradients import gradients, polar_gradients
 from extractors.grid import Descriptors, grid_step, sample_grid
 
 DIRECTIONS = 8
 RADII = (4, 8, 12, 16)
 GRID_STEP = 10
+#: The larger radii see a smoothed image, so that they describe coarser structure and not the same grain.
+SMOOTHED_RADII = (12, 16)
+SMOOTHING = 1.2
 #: Patches whose summed gradient is below this are faded out, so that noise in a clear sky is not magnified.
 CONTRAST_FLOOR = 0.1
 CHROMA_FLOOR = 0.02
@@ -30,13 +33,13 @@ CHROMA_SIDE = 3
 
 def sift_descriptors(frame: Frame) -> Descriptors:
     """The IAC paper's setting: four radii on a 10-pixel grid."""
-    return _at_four_radii(frame.shared(orientation_lattice, 0))
+    return _at_four_radii(frame.shared(gray, 0), frame.shared(orientation_lattice, 0))
 
 
 def hsv_sift_descriptors(frame: Frame) -> Descriptors:
     """The same on hue, saturation and value, side by side."""
     hsv = cv2.cvtColor(frame.shared(rgb_bytes), cv2.COLOR_RGB2HSV_FULL).astype(np.float32) / 255
-    parts = [_at_four_radii(_lattice(channel)) for channel in cv2.split(hsv)]
+    parts = [_at_four_radii(channel, _lattice(channel)) for channel in cv2.split(hsv)]
     return Descriptors(np.hstack([part.values for part in parts]), parts[0].positions)
 
 
@@ -97,8 +100,12 @@ def _lattice(channel: Any) -> Floats:
     return pool_directions(*polar_gradients(channel))
 
 
-def _at_four_radii(lattice: Floats) -> Descriptors:
-    layers = [(root_cells(lattice, radius // 4), radius // 4, GRID_STEP // 2) for radius in RADII]
+def _at_four_radii(image: Any, sharp: Floats) -> Descriptors:
+    smooth = _lattice(cv2.GaussianBlur(image, (0, 0), SMOOTHING))
+    layers = [
+        (root_cells(smooth if radius in SMOOTHED_RADII else sharp, radius // 4), radius // 4, GRID_STEP // 2)
+        for radius in RADII
+    ]
     return sample_grid(layers, floor=CONTRAST_FLOOR)
 
 

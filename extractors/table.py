@@ -17,7 +17,7 @@ PAPER = {
     "hog360": histogram("which way edges face, by region", hog.hog360, "hog"),
     "hog180": histogram("which way edges run, by region", hog.hog180, "hog"),
     "sift": words("small shapes, by region", sources.SIFT),
-    "lbp": histogram("fine texture, by region", lbp.lbp, "lbp"),
+    "lbp": histogram("fine texture, by region", lbp.lbp, "lbp", favours_whole=True),
     "gist": histogram("the overall layout of textures", gist.gist, "gab", pyramid=None),
     "ssm": words("repeating structure, by region", sources.SSM),
     "gab": words("stripes and grain, by region", sources.GABOR),
