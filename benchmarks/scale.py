@@ -83,7 +83,7 @@ def crops(folder: Path, classes: int, per_class: int, side: int, suffix: str) ->
 
 
 def many_classes() -> None:
-    folder, model = crops(SCRATCH / "many", 1000, 10, 128, ".jpg"), SCRATCH / "many.model"
+    folder, model = crops(SCRATCH / "many", 1000, 10, 64, ".jpg"), SCRATCH / "many.model"
     run = featcomb("train", folder, "-o", model, "--no-cache", "--json")
     estimate = 100 * json.loads(run.output)["estimated_accuracy"]
     show(

@@ -12,8 +12,7 @@ from benchmarks import datasets
 from benchmarks.datasets import Images
 from benchmarks.measuring import SCRATCH, featcomb, python, run_parts, seconds, show, side_by_side
 
-LABELLED = 2400
-ROUNDS = 3
+LABELLED = 2000
 
 
 def _resnet(*arguments: object) -> float:
@@ -33,11 +32,15 @@ def _training_list(protocol: str) -> Path:
 
 
 @cache
-def _model(protocol: str, preset: str = "default") -> Path:
+def _trained(protocol: str, preset: str) -> tuple[Path, float]:
     path = SCRATCH / f"{protocol}-{preset}.model"
     run = featcomb("train", _training_list(protocol), "-o", path, "--preset", preset, "--no-cache")
     show(f"Training {preset} on {protocol}", f"{run}; model {path.stat().st_size / 1e6:.1f} MB")
-    return path
+    return path, run.seconds
+
+
+def _model(protocol: str, preset: str = "default") -> Path:
+    return _trained(protocol, preset)[0]
 
 
 @cache
@@ -61,14 +64,9 @@ def _folder_of(images: Images, name: str, count: int) -> Path:
 
 
 def training() -> None:
-    listed, model = _training_list("scene15"), SCRATCH / "timed.model"
-    _head()
-    ours, theirs, audit = side_by_side(
-        1,
-        partial(_ours, "train", listed, "-o", model, "--no-cache"),
-        partial(_resnet, "train", listed, SCRATCH / "timed.npz"),
-        partial(_ours, "audit", listed, "--no-cache"),
-    )
+    listed, _ = _training_list("scene15"), _head()
+    ours, theirs = _trained("scene15", "default")[1], _resnet("train", listed, SCRATCH / "timed.npz")
+    audit = _ours("audit", listed, "--no-cache")
     show("Training on Scene-15", f"{ours:.1f} s against ResNet-18's {theirs:.1f} s: {theirs / ours:.2f}x")
     show("Audit of the same images", f"{audit:.1f} s: {audit / ours:.2f} times training")
 
