@@ -12,11 +12,13 @@ from extractors.names import NETWORK_PREFIX, feature
 from featcomb_app.learning.sketch import SKETCH_LENGTH
 from featcomb_app.model import Model
 from featcomb_app.options import PRESETS
+from featcomb_app.summary import TrainingSummary
 
 #: No trained value comes near these, and within them no sum or product overflows.
 _LARGEST = 1e9
 _LARGEST_IN_VOCABULARY = 1e3
 _LARGEST_LOGARITHM = 30
+_ROUNDING = 1e-6
 
 
 def check_model(model: Model) -> None:
@@ -41,6 +43,7 @@ def _conditions(model: Model) -> Iterator[tuple[bool, str]]:
         "summary",
     )
     yield all(point.feature in candidates for curve in summary.curves.values() for point in curve), "curves"
+    yield all(share is None or 0 <= share <= 1 + _ROUNDING for share in _shares(summary)), "accuracies"
     yield stored > 0 and len(model.stored_labels) == stored, "stored images"
     yield all(0 <= label < classes for label in model.stored_labels), "stored labels"
     yield len(model.familiarity.cohesion) == classes, "measure of familiarity"
@@ -73,6 +76,16 @@ def _conditions(model: Model) -> Iterator[tuple[bool, str]]:
             yield _is(recipe.vocabularies[name][key], shape, largest), f"vocabulary {name}"
 
 
+def _shares(summary: TrainingSummary) -> Iterator[float | None]:
+    yield from (summary.estimated_accuracy, *(summary.accuracy_interval or ()))
+    yield from (point.accuracy for curve in summary.curves.values() for point in curve)
+    yield from (row.recall for row in summary.per_class)
+    for score in summary.features:
+        yield from (score.dominant_set_score, score.accuracy, score.weight)
+    for row in summary.thresholds:
+        yield from (row.confidence, row.kept, row.accuracy)
+
+
 def _is(array: NDArray, shape: tuple[int, ...], largest: float = _LARGEST) -> bool:
     return array.dtype == np.float32 and array.shape == shape and bool((np.abs(array) <= largest).all())
 
@@ -91,4 +104,6 @@ def _all_modest(value: object) -> bool:
         return all(map(_all_modest, value.values()))
     if isinstance(value, list | tuple):
         return all(map(_all_modest, value))
+    if isinstance(value, int):
+        return 0 <= value < 2**64
     return not isinstance(value, float) or (math.isfinite(value) and abs(value) <= _LARGEST)

@@ -36,8 +36,8 @@ class Options:
             raise FeatcombError(
                 f"There is no preset called {self.preset!r}. Choose from {', '.join(PRESETS)}."
             )
-        if not (isinstance(self.seed, Integral) and self.seed >= 0):
-            raise FeatcombError(f"The seed must be a whole number from 0 up, not {self.seed!r}.")
+        if not (isinstance(self.seed, Integral) and 0 <= self.seed < 2**64):
+            raise FeatcombError(f"The seed must be a whole number from 0 to 2^64 - 1, not {self.seed!r}.")
 
     def candidates(self, preset: str, earlier: list[str] | None = None) -> list[str]:
         """``earlier`` stands in for the preset's features."""

@@ -103,21 +103,20 @@ def places(value, path=()):
             yield from places(value[key], (*path, key))
 
 
-@settings(max_examples=400)
-@given(
-    st.data(),
-    st.sampled_from(
-        [None, -1, 0, 10**9, 10**400, 1e300, float("nan"), "", "x\n", "hf:x", "ssm", [], [0], {}]
-    ),
+@pytest.mark.parametrize(
+    "value",
+    [None, -1, 0, 10**6, 10**400, 1e300, float("nan"), "x\n", "hf:x", "ssm", [], [0], {}],
+    ids=lambda value: repr(value)[:8],
 )
-def test_any_forged_setting_is_refused_or_sound(scratch, data, value):
-    manifest, arrays = contents()
-    *route, last = data.draw(st.sampled_from(list(places(manifest["settings"]))))
-    holder = manifest["settings"]
-    for key in route:
-        holder = holder[key]
-    holder[last] = copy.deepcopy(value)
-    assert is_refused_or_sound(forge(scratch, manifest, arrays))
+def test_any_forged_setting_is_refused_or_sound(scratch, value):
+    original, arrays = contents()
+    for *route, last in places(original["settings"]):
+        manifest = copy.deepcopy(original)
+        holder = manifest["settings"]
+        for key in route:
+            holder = holder[key]
+        holder[last] = value
+        assert is_refused_or_sound(forge(scratch, manifest, arrays)), (route, last)
 
 
 ALTERATIONS = [
@@ -152,6 +151,13 @@ def test_refusals_name_their_cause(scratch):
     ):
         with pytest.raises(FeatcombError, match=cause):
             read_model(forge(scratch, manifest | change, arrays, sign=False))
+
+
+def test_an_absurd_accuracy_is_refused_before_anything_draws_it(scratch):
+    manifest, arrays = contents()
+    manifest["settings"]["summary"]["curves"]["dominant-set"][0]["accuracy"] = 1e9
+    with pytest.raises(FeatcombError, match="accuracies"):
+        read_model(forge(scratch, manifest, arrays))
 
 
 def test_a_pickle_is_never_run(tmp_path):
