@@ -19,6 +19,7 @@ from extractors.encoding import words
 from extractors.table import PAPER
 from featcomb_app.images.decode import decode
 from featcomb_app.learning.kernels import cross_distances, kernel, mean_distance, pairwise_distances
+from featcomb_app.predictor import Predictor
 from featcomb_app.workers import Workers
 
 SAMPLE = 160
@@ -112,7 +113,7 @@ def _stock_vocabularies(paths: list, parallel: Parallel) -> dict[str, KMeans]:
     }
 
 
-def _stock_svm_seconds(predictor: featcomb_app.api.Predictor) -> float:
+def _stock_svm_seconds(predictor: Predictor) -> float:
     """One point of the curve on a real kernel, scaled to eight points and the final fit."""
     name, packed = next(iter(predictor.model.machine.stored.items()))
     distances = pairwise_distances("chi2", PAPER[name].unpack(packed))

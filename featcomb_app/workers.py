@@ -85,7 +85,9 @@ class Workers:
         Work that loads a pretrained network is not ``portable``: this machine should hold just one copy.
         """
         items = iter(items)
-        batches = iter(lambda: list(islice(items, BATCH)), [])
+        # A few images are still shared among the cores, as each may be a large photograph.
+        size = BATCH if total is None or total < 4 else min(BATCH, -(-total // self.jobs))
+        batches = iter(lambda: list(islice(items, size)), [])
         results = chain.from_iterable(self._run_batches(function, shared, batches, total, portable))
         return iter(self.progress(results, description, total))
 
