@@ -27,7 +27,7 @@ def examples(page):
     return re.findall(r"```(sh|python)\n(.*?)```", text_of(page), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     texture_folder(tmp_path / "photos", range(8))

@@ -57,7 +57,7 @@ def test_an_unreadable_image_is_a_row_in_classify_and_an_error_in_predict(model,
 
 
 def test_only_the_selected_features_are_computed(train_folder, monkeypatch):
-    model = featcomb_app.train(train_folder, features="hog180,ssm,gab,gvh")
+    model = featcomb_app.train(train_folder, features="hog180,ssm,gab,gvh", preset="paper")
     steps, shared = set(), Frame.shared
     monkeypatch.setattr(
         Frame, "shared", lambda frame, step, *rest: steps.add(step.__module__) or shared(frame, step, *rest)
