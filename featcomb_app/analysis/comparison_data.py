@@ -137,14 +137,14 @@ def _matrices(corpus: Corpus, scans: list[Scan], split: Split) -> dict[str, NDAr
 
 
 def _coding_seconds(corpus: Corpus, scans: list[Scan]) -> float:
-    """The time to code and pool one image's descriptors, from a sample. The median leaves out warming up."""
+    """The processor time to code and pool one image's descriptors, from a sample."""
     seconds = []
     for image in scans[:TIMED_IMAGES]:
         frame = Frame(image.pixels(corpus.recipe.view), corpus.recipe.vocabularies)
         for name in corpus.names:
             frame.shared(projected_descriptors, feature(name).source)
-        start = time.perf_counter()
+        start = time.thread_time()
         for name in corpus.names:
             feature(name).compute(frame)
-        seconds.append(time.perf_counter() - start)
-    return float(np.median(seconds))
+        seconds.append(time.thread_time() - start)
+    return float(np.mean(seconds[1:]))  # The first includes loading the compiled loops.
