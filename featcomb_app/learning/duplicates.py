@@ -5,11 +5,11 @@ image, and a candidate is a copy only if no cell differs by more than recompress
 detail agrees too. The test leans towards "different": a false copy hides real data from the held-out scores.
 """
 
-from collections.abc import Iterator
-
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+
+from featcomb_app.learning.blocks import blocks
 
 GRAY_SIDE = 32
 CHROMA_SIDE = 16
@@ -87,10 +87,6 @@ def duplicate_sets(fingerprints: NDArray[np.uint8]) -> NDArray[np.intp]:
     return np.array([root(row) for row in range(len(parents))], np.intp)
 
 
-def _blocks(length: int) -> Iterator[slice]:
-    return (slice(start, min(start + BLOCK, length)) for start in range(0, length, BLOCK))
-
-
 def _first_equal(fingerprints: NDArray[np.uint8]) -> NDArray[np.intp]:
     seen: dict[bytes, int] = {}
     return np.array([seen.setdefault(row.tobytes(), number) for number, row in enumerate(fingerprints)])
@@ -124,7 +120,7 @@ def _candidates(
     half_norms = (references**2).sum(axis=1) / 2
 
     found = [np.empty((0, 2), np.intp)]
-    for block in _blocks(len(queries)):
+    for block in blocks(len(queries), BLOCK):
         rows = query_order[block]
         if within:
             start, stop = block.start, block.stop + WINDOW
@@ -156,7 +152,7 @@ def _verified(
 ) -> NDArray[np.intp]:
     for test in (_same_detail, _same_gray, _same_colour):
         passed = np.zeros(len(pairs), bool)
-        for block in _blocks(len(pairs)):
+        for block in blocks(len(pairs), BLOCK):
             passed[block] = test(fingerprints[pairs[block, 0]], others[pairs[block, 1]])
         pairs = pairs[passed]
     return pairs
