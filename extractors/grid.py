@@ -51,9 +51,9 @@ def sample_grid(
     ]
     count = sum(len(rows) * len(columns) for rows, columns in starts)
     values = np.empty((count, side * side * layers[0][0].shape[2]), np.float32)
-    positions, done = [], 0
+    positions, done, offsets = [], 0, np.empty(values.shape[1], np.uint32)
     for (maps, spacing, _), span, (rows, columns) in zip(layers, spans, starts, strict=True):
-        _gather(maps, rows, columns, side, spacing, values[done:])
+        _gather(maps.ravel(), *maps.shape[1:], rows, columns, side, spacing, offsets, values[done:])
         done += len(rows) * len(columns)
         positions.append(grid_positions((rows + span / 2) / len(maps), (columns + span / 2) / maps.shape[1]))
     if floor is not None:
@@ -62,13 +62,20 @@ def sample_grid(
 
 
 @compiled
-def _gather(maps: Floats, rows: NDArray, columns: NDArray, side: int, spacing: int, out: Floats) -> None:
-    width, channels = maps.shape[1:]
-    offsets = np.empty(out.shape[1], np.uint32)
+def _gather(
+    flat: Floats,
+    width: int,
+    channels: int,
+    rows: NDArray,
+    columns: NDArray,
+    side: int,
+    spacing: int,
+    offsets: NDArray,
+    out: Floats,
+) -> None:
     for index in range(len(offsets)):
         cell = index // channels
         offsets[index] = (cell // side * width + cell % side) * spacing * channels + index % channels
-    flat = maps.reshape(-1)
     for i in range(len(rows)):
         for j in range(len(columns)):
             corner = np.uint64((rows[i] * width + columns[j]) * channels)

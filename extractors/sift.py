@@ -84,7 +84,8 @@ def pool_directions(magnitude: Floats, turns: Floats) -> Floats:
     """Gradients in cells of 2 pixels, shared out linearly in direction and in position."""
     height, width = magnitude.shape
     lattice = np.zeros((height // 2 + 2, width // 2 * DIRECTIONS), np.float32)
-    _pool(magnitude, turns, lattice)
+    row, pooled = np.empty((width + 2) * DIRECTIONS, np.float32), np.empty(lattice.shape[1], np.float32)
+    _pool(magnitude, turns, row, pooled, lattice)
     return lattice[1:-1].reshape(height // 2, width // 2, DIRECTIONS)
 
 
@@ -110,10 +111,8 @@ def _at_four_radii(image: Any, sharp: Floats) -> Descriptors:
 
 
 @compiled
-def _pool(magnitude: Floats, turns: Floats, lattice: Floats) -> None:
+def _pool(magnitude: Floats, turns: Floats, row: Floats, pooled: Floats, lattice: Floats) -> None:
     height, width = magnitude.shape
-    row = np.empty((width + 2) * DIRECTIONS, np.float32)
-    pooled = np.empty(lattice.shape[1], np.float32)
     for y in range(height):
         row[:] = 0
         for x in range(width):

@@ -41,10 +41,11 @@ def ssm_descriptors(frame: Frame) -> Descriptors:
     image = frame.shared(gray, 0)
     rows, columns = (centred_starts(side, PATCH, PATCH) for side in image.shape)
     differences = np.empty((len(RINGS), ANGLES, len(rows), len(columns)), np.float32)
+    sums = np.empty(len(columns) * PATCH, np.float32)
     for out, (radius, box) in zip(differences, RINGS, strict=True):
         smooth = image if box == 1 else cv2.blur(image, (box, box))
         padded = cv2.copyMakeBorder(smooth, radius, radius, radius, radius, cv2.BORDER_REFLECT)
-        _patch_differences(padded, rows[0] + radius, columns[0] + radius, ring_offsets(radius), out)
+        _patch_differences(padded, rows[0] + radius, columns[0] + radius, ring_offsets(radius), sums, out)
     flat = differences.reshape(len(RINGS) * ANGLES, -1)
     # The original's variance: how much the patch differs from its closest neighbours.
     variance = np.maximum(flat[:ANGLES].max(axis=0), np.float32(NOISE))
@@ -54,9 +55,10 @@ def ssm_descriptors(frame: Frame) -> Descriptors:
 
 
 @compiled
-def _patch_differences(image: Floats, top: int, left: int, offsets: NDArray, out: Floats) -> None:
+def _patch_differences(
+    image: Floats, top: int, left: int, offsets: NDArray, sums: Floats, out: Floats
+) -> None:
     _, rows, columns = out.shape
-    sums = np.empty(columns * PATCH, np.float32)
     for row in range(rows):
         for angle in range(len(offsets)):
             sums[:] = 0

@@ -16,6 +16,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
+import cv2
 import numpy as np
 import platformdirs
 from numpy.typing import NDArray
@@ -92,6 +93,4 @@ def _checksum(path: Path, body: bytes | memoryview) -> bytes:
 
 @cache
 def _code_identity() -> str:
-    import cv2
-
     return repr([source_digest(), cv2.__version__, *map(version, ("numpy", "numba", "pillow"))])

@@ -81,7 +81,8 @@ def moments(powers: Floats, mixture: Vocabulary, bins: NDArray[np.int32], bin_co
     constants = mixture["log_weights"] - (means**2 * precisions + mixture["log_variances"]).sum(axis=1) / 2
     log_densities = tall_product(powers, np.column_stack([means * precisions, -precisions / 2, constants]).T)
     sums = np.zeros((bin_count, len(means), powers.shape[1]), np.float32)
-    _accumulate(powers, log_densities, log_densities.view(np.int32), bins, sums)
+    near, shares = np.empty(len(means) + 1, np.uint32), np.empty(len(means), np.float32)
+    _accumulate(powers, log_densities, log_densities.view(np.int32), bins, near, shares, sums)
     return sums
 
 
@@ -98,9 +99,16 @@ def _fill_powers(values: Floats, powers: Floats) -> None:
 
 
 @compiled
-def _accumulate(powers: Floats, log_densities: Floats, bits: NDArray, bins: NDArray, sums: Floats) -> None:
+def _accumulate(
+    powers: Floats,
+    log_densities: Floats,
+    bits: NDArray,
+    bins: NDArray,
+    near: NDArray,
+    shares: Floats,
+    sums: Floats,
+) -> None:
     count = log_densities.shape[1]
-    near, shares = np.zeros(count + 1, np.uint32), np.empty(count, np.float32)
     for row in range(len(powers)):
         # The largest is sought among integers that sort as the floats do, since that vectorises.
         best = np.int32(-(2**31))

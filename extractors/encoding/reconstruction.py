@@ -17,7 +17,9 @@ _OPTIMALITY = 1e-3
 def llc(descriptors: NDArray[np.float32], words: NDArray[np.float32], spread: float) -> Codes:
     """Locality-constrained linear coding: least squares on the nearest words, with weights that sum to 1."""
     indices, _ = nearest_words(descriptors, words, NEIGHBOURS)
-    return Codes(indices, _affine_weights(descriptors, words, indices, 1e-9 * spread))
+    weights, count = np.empty(indices.shape, np.float32), indices.shape[1]
+    _fill_affine_weights(descriptors, words, indices, 1e-9 * spread, np.empty((count, count + 1)), weights)
+    return Codes(indices, weights)
 
 
 def sparse(descriptors: NDArray[np.float32], words: NDArray[np.float32], spread: float) -> Codes:
@@ -32,17 +34,21 @@ def sparse(descriptors: NDArray[np.float32], words: NDArray[np.float32], spread:
     capacity = min(len(words), words.shape[1] + 1)
     indices = np.zeros((len(descriptors), capacity), dtype=np.int32)
     values = np.zeros(indices.shape, dtype=np.float32)
-    used = _lasso(descriptors @ (atoms.T / spread**0.5), gram, indices, values)
+    room = np.empty((capacity, capacity + 1)), np.empty(capacity), np.empty(len(gram), np.float32)
+    used = _lasso(descriptors @ (atoms.T / spread**0.5), gram, *room, indices, values)
     return Codes(indices[:, :used], values[:, :used])
 
 
 @compiled
-def _affine_weights(
-    descriptors: NDArray[np.float32], words: NDArray[np.float32], indices: NDArray[np.int32], floor: float
-) -> NDArray[np.float32]:
+def _fill_affine_weights(
+    descriptors: NDArray[np.float32],
+    words: NDArray[np.float32],
+    indices: NDArray[np.int32],
+    floor: float,
+    system: NDArray[np.float64],
+    weights: NDArray[np.float32],
+) -> None:
     count = indices.shape[1]
-    weights = np.empty(indices.shape, np.float32)
-    system = np.empty((count, count + 1))
     for i in range(len(descriptors)):
         trace = 0.0
         for a in range(count):
@@ -63,13 +69,15 @@ def _affine_weights(
             total += system[a, count]
         for a in range(count):
             weights[i, a] = system[a, count] / total
-    return weights
 
 
 @compiled
 def _lasso(
     correlations: NDArray[np.float32],
     gram: NDArray[np.float32],
+    system: NDArray[np.float64],
+    signs: NDArray[np.float64],
+    alignment: NDArray[np.float32],
     indices: NDArray[np.int32],
     values: NDArray[np.float32],
 ) -> int:
@@ -78,9 +86,6 @@ def _lasso(
     Returns how many columns of `indices` and `values` are in use, at least one.
     """
     capacity = indices.shape[1]
-    system = np.empty((capacity, capacity + 1))
-    signs = np.empty(capacity)
-    alignment = np.empty(len(gram), np.float32)
     used = 1
     for i in range(len(correlations)):
         size = 0

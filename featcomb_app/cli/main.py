@@ -51,7 +51,7 @@ def featcomb(
 def run() -> None:
     # The work is spread over images, so BLAS would start its own threads only to leave them idle.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Numba's import makes many objects and no garbage; searching them takes a third of a short run.
+    # Imports make many objects and no garbage, and searching them would slow a short run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     terminal.set_up()

@@ -37,7 +37,8 @@ class ChiSquared:
         if rows.shape[1] != len(self._reciprocals):
             raise ValueError(f"Rows have {rows.shape[1]} values, not {len(self._reciprocals)}.")
         shared = np.zeros((len(rows), self._reciprocals.shape[1]), np.float32)
-        _add_harmonic_terms(rows, self._scale, self._reciprocals, shared)
+        at, own = np.empty(_CHUNK + 4, np.uint32), np.empty(_CHUNK + 4, np.float32)
+        _add_harmonic_terms(rows, self._scale, self._reciprocals, at, own, shared)
         distances = rows.sum(axis=1)[:, None] + self._sums - 4 / self._scale * shared[:, : len(self._sums)]
         return np.maximum(distances, 0, out=distances)
 
@@ -52,9 +53,10 @@ def _fill_reciprocals(values: Floats, scale: np.float32, reciprocals: Floats) ->
 
 
 @compiled
-def _add_harmonic_terms(rows: Floats, scale: np.float32, reciprocals: Floats, shared: Floats) -> None:
+def _add_harmonic_terms(
+    rows: Floats, scale: np.float32, reciprocals: Floats, at: NDArray, own: Floats, shared: Floats
+) -> None:
     length, width = reciprocals.shape
-    at, own = np.empty(_CHUNK + 4, np.uint32), np.empty(_CHUNK + 4, np.float32)
     for start in range(0, length, _CHUNK):
         for i in range(len(rows)):
             found = np.uint32(0)

@@ -77,32 +77,39 @@ def _stable_weights(
     return weights
 
 
-@compiled
 def _equilibrium(
     kernel: NDArray[np.float32],
     vertices: NDArray[np.intp],
     start: NDArray[np.float32],
     workspace: NDArray[np.float32],
 ) -> NDArray[np.float32]:
-    """The weight of every image once the dynamics settle; all zero if no edge joins `vertices`.
-
-    Overwrites `vertices`.
-    """
+    """The weight of every image once the dynamics settle; all zero if no edge joins `vertices`."""
+    weights, payoffs = np.zeros((2, len(vertices) + _LANES), np.float32)
+    weights[: len(start)] = start
+    survivors = _replicate(kernel, vertices, weights, payoffs, workspace)
     result = np.zeros(len(kernel), np.float32)
-    size = len(vertices)
-    weights = np.zeros(size + _LANES, np.float32)
-    payoffs = np.zeros(size + _LANES, np.float32)
-    for i in range(size):
-        weights[i] = start[i]
-    graph = _subgraph(kernel, vertices, size, workspace)
+    result[vertices[:survivors]] = weights[:survivors]
+    return result
 
+
+@compiled
+def _replicate(
+    kernel: NDArray[np.float32],
+    vertices: NDArray[np.intp],
+    weights: NDArray[np.float32],
+    payoffs: NDArray[np.float32],
+    graph: NDArray[np.float32],
+) -> int:
+    """Run the dynamics. Returns how many vertices are left, at the front of `vertices` and `weights`."""
+    size = len(vertices)
+    side = _fill_subgraph(kernel, vertices, size, graph)
     for _ in range(_MAX_STEPS):
-        mean_payoff = _fill_payoffs(graph, weights, payoffs)
+        mean_payoff = _fill_payoffs(graph, side, weights, payoffs)
         if mean_payoff < 1e-30:
-            return result
+            return 0
         change = np.float32(0)
         alive = 0
-        for i in range(len(graph)):
+        for i in range(side):
             grown = weights[i] * (payoffs[i] / mean_payoff)
             dying = (grown < np.float32(_DEAD_WEIGHT)) & (grown < weights[i])
             change += abs(grown - weights[i])
@@ -111,7 +118,7 @@ def _equilibrium(
         if change < _SETTLED_CHANGE:
             break
         # Gathering costs several steps, so it waits until a good share of the work would go.
-        if alive <= min(0.7 * len(graph), len(graph) - _LANES):
+        if alive <= min(0.7 * side, side - _LANES):
             kept = 0
             for i in range(size):
                 weight = weights[i]
@@ -121,45 +128,44 @@ def _equilibrium(
                     weights[kept] = weight
                     kept += 1
             size = kept
-            graph = _subgraph(kernel, vertices, size, workspace)
-
-    for i in range(size):
-        result[vertices[i]] = weights[i]
-    return result
+            side = _fill_subgraph(kernel, vertices, size, graph)
+    return size
 
 
 @compiled
-def _subgraph(
-    kernel: NDArray[np.float32], vertices: NDArray[np.intp], size: int, workspace: NDArray[np.float32]
-) -> NDArray[np.float32]:
-    """The kernel among the first `size` vertices, with a zero diagonal, padded to whole vectors."""
-    padded = (size + _LANES - 1) // _LANES * _LANES
-    for i in range(padded * padded):
-        workspace[i] = 0
-    graph = workspace[: padded * padded].reshape(padded, padded)
+def _fill_subgraph(
+    kernel: NDArray[np.float32], vertices: NDArray[np.intp], size: int, graph: NDArray[np.float32]
+) -> int:
+    """The kernel among the first `size` vertices, row after row, with a zero diagonal.
+
+    Returns its side, which is padded to whole vectors.
+    """
+    side = (size + _LANES - 1) // _LANES * _LANES
+    for i in range(side * side):
+        graph[i] = 0
     for i in range(size):
-        source = kernel[vertices[i]]
+        source, row = kernel[vertices[i]], graph[i * side :]
         for j in range(size):
-            graph[i, j] = source[np.uintp(vertices[j])]
-        graph[i, i] = 0
-    return graph
+            row[j] = source[np.uintp(vertices[j])]
+        row[i] = 0
+    return side
 
 
 @compiled
 def _fill_payoffs(
-    graph: NDArray[np.float32], weights: NDArray[np.float32], payoffs: NDArray[np.float32]
+    graph: NDArray[np.float32], side: int, weights: NDArray[np.float32], payoffs: NDArray[np.float32]
 ) -> np.float32:
     """Set `payoffs` to `graph @ weights`, four rows to a pass, and return their weighted mean."""
-    for block in range(len(graph) // 4):
-        i = 4 * block
+    for i in range(0, side, 4):
+        rows = graph[i * side :], graph[(i + 1) * side :], graph[(i + 2) * side :], graph[(i + 3) * side :]
         first = second = third = fourth = np.float32(0)
-        for j in range(len(graph)):
-            first += graph[i, j] * weights[j]
-            second += graph[i + 1, j] * weights[j]
-            third += graph[i + 2, j] * weights[j]
-            fourth += graph[i + 3, j] * weights[j]
+        for j in range(side):
+            first += rows[0][j] * weights[j]
+            second += rows[1][j] * weights[j]
+            third += rows[2][j] * weights[j]
+            fourth += rows[3][j] * weights[j]
         payoffs[i], payoffs[i + 1], payoffs[i + 2], payoffs[i + 3] = first, second, third, fourth
     mean = np.float32(0)
-    for i in range(len(graph)):
+    for i in range(side):
         mean += weights[i] * payoffs[i]
     return mean

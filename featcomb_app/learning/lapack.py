@@ -5,9 +5,8 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import scipy.linalg  # noqa: F401 - Loaded now, so that limits on threads reach its BLAS.
-from numba.extending import get_cython_function_address
 from numpy.typing import NDArray
+from scipy.linalg import cython_lapack
 
 from extractors.compiled import compiled
 
@@ -42,7 +41,12 @@ def _run(name: str, flags: tuple[bytes, ...], matrix: NDArray[np.float32]) -> bo
 @cache
 def _routine(name: str, flag_count: int) -> Any:
     prototype = ctypes.CFUNCTYPE(None, *[ctypes.c_char_p] * flag_count, *[ctypes.c_void_p] * 4)
-    return prototype(get_cython_function_address("scipy.linalg.cython_lapack", name))
+    capsule = cython_lapack.__pyx_capi__[name]
+    name_of = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
+    address_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_GetPointer", ctypes.pythonapi)
+    )
+    return prototype(address_of(capsule, name_of(capsule)))
 
 
 @compiled

@@ -16,7 +16,8 @@ def add_to_sketches(rows: NDArray[np.int8], scales: Floats, salt: int, sketches:
     length, width = rows.shape[1], sketches.shape[1]
     for row in range(len(rows)):
         scale = scales[row]
-        for start in range(0, length, width):
+        for fold in range((length + width - 1) // width):
+            start = fold * width
             part, first = rows[row, start:], np.uint32(salt + start)
             for index in range(min(width, length - start)):
                 mixed = np.uint32(np.uint32(first + np.uint32(index)) * np.uint32(0x9E3779B1))

@@ -52,7 +52,10 @@ def fit_binary_svm(
     limits = signs.astype(np.float64) * cost
     lower, upper = np.minimum(limits, 0), np.maximum(limits, 0)
     residuals = signs.copy()
-    steps = _optimise(kernel, kernel.diagonal().copy(), lower, upper, coefficients, residuals, tolerance)
+    barriers = np.empty((2, len(signs)), np.float32)
+    steps = _optimise(
+        kernel, kernel.diagonal().copy(), lower, upper, barriers, coefficients, residuals, tolerance
+    )
     bias = _bias(residuals, coefficients < upper, coefficients > lower)
     return BinarySvm(coefficients, bias, signs - residuals + np.float32(bias), steps)
 
@@ -106,6 +109,7 @@ def _optimise(
     diagonal: NDArray[np.float32],
     lower: NDArray[np.float64],
     upper: NDArray[np.float64],
+    barriers: NDArray[np.float32],
     coefficients: NDArray[np.float64],
     residuals: NDArray[np.float32],
     tolerance: float,
@@ -116,8 +120,7 @@ def _optimise(
     """
     count = len(coefficients)
     # Adding a barrier, where a test would branch, keeps the scans in vector instructions.
-    rise_barrier = np.empty(count, np.float32)
-    fall_barrier = np.empty(count, np.float32)
+    rise_barrier, fall_barrier = barriers[0], barriers[1]
     for i in range(count):
         rise_barrier[i] = 0 if coefficients[i] < upper[i] else _BLOCKED
         fall_barrier[i] = 0 if coefficients[i] > lower[i] else _BLOCKED

@@ -179,6 +179,14 @@ def test_the_demo_runs_twice_and_keeps_the_first_labels(tmp_path):
     assert labels.read_text() == "corrected" and rows_of(labels.with_name("labels-2.csv")) == rows
 
 
+@pytest.mark.parametrize("options", [(), ("--preset", "paper", "--features", "sift:llc,sift:sparse")])
+def test_no_loop_is_compiled_twice(train_folder, tmp_path, options):
+    command = ("train", train_folder, "-o", tmp_path / "model", "--no-cache", "--size", 32, *options)
+    featcomb(*command)
+    again = featcomb(*command, PYTHONPROFILEIMPORTTIME="1").stderr
+    assert "llvmlite" in again and "numba" not in again and "Compiling" not in again
+
+
 def test_it_runs_where_nothing_can_be_cached(test_folder, train_folder, tmp_path):
     """Root may write anywhere, so a file stands in the place of each folder that a cache would go in."""
     root = Path(__file__).parents[2]
@@ -192,7 +200,7 @@ def test_it_runs_where_nothing_can_be_cached(test_folder, train_folder, tmp_path
         str(tmp_path / "home"),
     )
     done = featcomb("train", train_folder, "-o", "model", "--features", "gvh", cwd=tmp_path, **homes)
-    assert "Compiling" in done.stderr and (tmp_path / "model").exists() and not list(tmp_path.rglob("*.nbi"))
+    assert "Compiling" in done.stderr and (tmp_path / "model").exists() and not list(tmp_path.rglob("*.loop"))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
