@@ -9,7 +9,7 @@ from benchmarks import datasets
 from benchmarks.measuring import SCRATCH, featcomb, run_parts, seconds, show
 from benchmarks.scale import crops
 from benchmarks.speed import photograph
-from featcomb_app.options import PRESETS
+from featcomb_app.presets import PRESETS
 
 
 def _photographs() -> Path:

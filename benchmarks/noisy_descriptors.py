@@ -10,8 +10,9 @@ from benchmarks import datasets
 from benchmarks.accuracy import accuracy_of
 from benchmarks.measuring import run_parts, show
 from extractors import sources, vocabularies
+from extractors.arrays import Pixels
 from extractors.builders import words
-from extractors.frame import Frame, Pixels
+from extractors.frame import Frame
 from extractors.grid import Descriptors
 from featcomb_app.images.decode import decode
 from featcomb_app.images.view import View

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from extractors.arrays import Floats
 from extractors.encoding.codings import CODINGS
 from extractors.encoding.covariance import second_moments
 from extractors.encoding.fisher import Invariance, cell_moments, fisher_vector, pooled_fisher_vector
@@ -14,7 +15,7 @@ from extractors.encoding.pyramid import levels
 from extractors.encoding.source import Source
 from extractors.encoding.words import Words, bag_of_words
 from extractors.feature import Feature
-from extractors.frame import Floats, Frame
+from extractors.frame import Frame
 
 WORDS = 500
 WORD_SIDE = 4

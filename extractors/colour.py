@@ -5,8 +5,9 @@ from typing import Any
 import cv2
 import numpy as np
 
+from extractors.arrays import Floats
 from extractors.encoding.pyramid import cell_edges
-from extractors.frame import Floats, Frame, opponent_colours, rgb_bytes
+from extractors.frame import Frame, opponent_colours, rgb_bytes
 from extractors.grid import Descriptors, grid_step, sample_grid
 
 #: Bins of hue, saturation and value.

@@ -7,12 +7,13 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from extractors.compiled import compiled
 from extractors.encoding.mixture import Mixture
 from extractors.encoding.pyramid import levels
 from extractors.encoding.source import Source
 from extractors.encoding.words import Words
-from extractors.frame import Floats, Frame
+from extractors.frame import Frame
 
 #: ``chi2`` compares histograms, ``euclidean`` points, and the others directions. All but ``linear`` give a
 #: kernel ``exp(-d / d0)``.

@@ -5,10 +5,9 @@ from typing import Any, TypeVar
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
-Pixels = NDArray[np.uint8]
+from extractors.arrays import Floats, Pixels
+
 #: The arrays of one vocabulary, by name.
 Vocabulary = Mapping[str, Floats]
 Result = TypeVar("Result")

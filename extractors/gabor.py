@@ -11,8 +11,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from extractors.compiled import compiled
-from extractors.frame import Floats, Frame, gray
+from extractors.frame import Frame, gray
 from extractors.grid import Descriptors, grid_positions, normalise_rows
 
 #: Centres of the bands in cycles a pixel, and their standard deviation as a share of the centre.

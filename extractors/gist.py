@@ -7,8 +7,9 @@ their local mean instead, so that one set of responses serves the Gabor words to
 import cv2
 import numpy as np
 
+from extractors.arrays import Floats
 from extractors.encoding.pyramid import cell_edges
-from extractors.frame import Floats, Frame
+from extractors.frame import Frame
 from extractors.gabor import gabor_energies
 
 SIDE = 4

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from extractors.arrays import Floats
 from extractors.compiled import compiled
-from extractors.frame import Floats, Frame, gray
+from extractors.frame import Frame, gray
 
 #: Taken off every magnitude. Square roots would magnify rounding in flat regions, and it differs by machine.
 ROUNDING = 2e-6

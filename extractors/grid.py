@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats, Indices
 from extractors.compiled import compiled
-from extractors.frame import Floats, Frame
+from extractors.frame import Frame
 
 SMALL_AREA = 160 * 160
 
@@ -24,7 +25,7 @@ def grid_step(frame: Frame, step: int) -> int:
     return max(1, step // 2) if frame.pixels.shape[0] * frame.pixels.shape[1] < SMALL_AREA else step
 
 
-def centred_starts(length: int, span: int, step: int) -> NDArray[np.intp]:
+def centred_starts(length: int, span: int, step: int) -> Indices:
     """Where windows of ``span`` start, ``step`` apart, leaving equal margins."""
     return np.arange((length - span) % step // 2, length - span + 1, step)
 

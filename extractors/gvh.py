@@ -1,7 +1,8 @@
 """Gray value histograms."""
 
+from extractors.arrays import Floats
 from extractors.encoding.counting import count_codes
-from extractors.frame import Floats, Frame, gray_bytes
+from extractors.frame import Frame, gray_bytes
 
 BINS = 64
 SIDE = 4

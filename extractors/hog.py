@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from extractors.compiled import compiled
 from extractors.encoding.pyramid import cell_edges
-from extractors.frame import Floats, Frame
+from extractors.frame import Frame
 from extractors.gradients import gradients
 
 BINS = 40

@@ -4,11 +4,11 @@ from functools import cache
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
+from extractors.arrays import Floats, Indices, Pixels
 from extractors.compiled import compiled
 from extractors.encoding.counting import count_codes
-from extractors.frame import Floats, Frame, Pixels, gray_bytes, shrunk
+from extractors.frame import Frame, gray_bytes, shrunk
 
 SIDE = 4
 SCALES = 3
@@ -45,7 +45,7 @@ def patterns(image: Pixels, margin: int = 0) -> Pixels:
 
 
 @cache
-def _shape_numbers() -> NDArray[np.intp]:
+def _shape_numbers() -> Indices:
     bits = np.arange(256)[:, None] >> np.arange(8) & 1
     copies = [
         np.roll(way, turn, axis=1) @ (1 << np.arange(8)) for way in (bits, bits[:, ::-1]) for turn in range(8)

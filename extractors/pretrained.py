@@ -11,8 +11,9 @@ from typing import Any
 import cv2
 import numpy as np
 
+from extractors.arrays import Floats, Pixels
 from extractors.errors import FeatureError
-from extractors.frame import Floats, Frame, Pixels, rgb_bytes
+from extractors.frame import Frame, rgb_bytes
 
 USUAL_SIDE = 224
 _FILES = ["*.json", "*.safetensors"]

@@ -3,9 +3,10 @@
 import cv2
 import numpy as np
 
+from extractors.arrays import Floats
 from extractors.encoding.covariance import log_euclidean
 from extractors.encoding.pyramid import cell_edges, levels
-from extractors.frame import Floats, Frame, gray
+from extractors.frame import Frame, gray
 from extractors.grid import grid_positions
 
 SIDE = 4

@@ -9,8 +9,9 @@ from typing import Any
 import cv2
 import numpy as np
 
+from extractors.arrays import Floats
 from extractors.compiled import compiled
-from extractors.frame import Floats, Frame, gray, opponent_colours, rgb_bytes
+from extractors.frame import Frame, gray, opponent_colours, rgb_bytes
 from extractors.gradients import gradients, polar_gradients
 from extractors.grid import Descriptors, grid_step, sample_grid
 

@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats, Indices
 from extractors.compiled import compiled
 from extractors.encoding.poses import Poses
-from extractors.frame import Floats, Frame, gray
+from extractors.frame import Frame, gray
 from extractors.grid import Descriptors, centred_starts, grid_positions
 
 ANGLES = 10
@@ -22,7 +23,7 @@ PATCH = 5
 NOISE = PATCH * PATCH * (2 / 255) ** 2
 
 
-def ring_offsets(radius: int) -> NDArray[np.intp]:
+def ring_offsets(radius: int) -> Indices:
     """Steps down and across to each patch of a ring."""
     angles = 2 * np.pi * np.arange(ANGLES) / ANGLES
     return np.rint(radius * np.stack([np.sin(angles), np.cos(angles)], axis=1)).astype(np.intp)

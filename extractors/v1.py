@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from extractors.frame import Floats, Frame
+from extractors.arrays import Floats
+from extractors.frame import Frame
 from extractors.gabor import gabor_energies
 
 SIDE = 16

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
+from extractors.arrays import Floats, Pixels
 from extractors.encoding.source import Shapes, Source, posed_descriptors, project
 from extractors.feature import Codebook, Feature
-from extractors.frame import Floats, Frame, Pixels, Vocabulary
+from extractors.frame import Frame, Vocabulary
 
 #: Descriptors to learn from, and the most images to take them from.
 SAMPLES = 24_000

@@ -12,7 +12,8 @@ from typing import Any, Self
 
 from featcomb_app.errors import FeatcombError
 from featcomb_app.identity import source_digest
-from featcomb_app.workers import Progress, Workers, in_order, no_progress, single_threaded
+from featcomb_app.threads import single_threaded
+from featcomb_app.workers import Progress, Workers, in_order, no_progress
 
 try:
     import distributed

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractors import vocabularies
+from extractors.arrays import Floats
 from extractors.names import NETWORK_PREFIX, feature
 from featcomb_app import networks
 from featcomb_app.cache import Cache
@@ -53,7 +54,7 @@ class Corpus:
 
     def distances(
         self, name: str, scans: Sequence[Scan], rows: NDArray, mapper: Map = map, *, first: int | None = None
-    ) -> NDArray[np.float32]:
+    ) -> Floats:
         """``pairwise_distances`` of one feature's unpacked rows, which belong to these images."""
         key, digests = self._recipe_key + self._key(name), [image.digest for image in scans]
         return remembered_distances(self.cache, key, digests, feature(name).metric, rows, mapper, first=first)

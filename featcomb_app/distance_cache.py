@@ -7,10 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats, Indices
 from extractors.feature import Metric
 from featcomb_app.cache import Cache
 from featcomb_app.learning.blocks import Map
-from featcomb_app.learning.kernels import Floats, cross_distances, pairwise_distances
+from featcomb_app.learning.kernels import cross_distances, pairwise_distances
 
 #: A larger matrix would push too many features out of the cache.
 MOST_IMAGES = 3200
@@ -49,7 +50,7 @@ def remembered_distances(
     return distances
 
 
-def _fill_in(distances: Floats, new: NDArray[np.intp], metric: Metric, rows: NDArray) -> None:
+def _fill_in(distances: Floats, new: Indices, metric: Metric, rows: NDArray) -> None:
     values = cross_distances(metric, rows[new], rows)
     if metric == "chi2":  # Its rounding depends on which of the two is the reference: always the earlier.
         values = np.where(

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from extractors.frame import Frame, Pixels, Vocabulary
+from extractors.arrays import Pixels
+from extractors.frame import Frame, Vocabulary
 from extractors.names import feature
 from featcomb_app.images.view import View
 from featcomb_app.networks import Weights, open_network

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
-from numpy.typing import NDArray
 
+from extractors.arrays import Floats, Indices
 from extractors.names import feature
 from featcomb_app.extraction import Features, stacked
 from featcomb_app.folding import Reader, build_machine
@@ -19,7 +19,7 @@ from featcomb_app.learning.folds import stratified_folds
 from featcomb_app.learning.landmarks import EXACT_LIMIT, LANDMARKS, LandmarkLeastSquares
 from featcomb_app.learning.least_squares import class_targets
 from featcomb_app.learning.task import Task
-from featcomb_app.model import Floats, Machine
+from featcomb_app.model import Machine
 from featcomb_app.scoring import PartKernel, weighted_kernel
 from featcomb_app.store import FeatureStore
 from featcomb_app.study import Study
@@ -30,15 +30,13 @@ logger = logging.getLogger(__name__)
 HELD_OUT = 3000
 CHUNK = 2048
 
-Rows = NDArray[np.intp]
-
 
 @dataclass(frozen=True)
 class Fit:
     machine: Machine
-    stored_rows: Rows
+    stored_rows: Indices
     #: The images that were held out, with their scores and their resemblance to each class.
-    held_out_rows: Rows
+    held_out_rows: Indices
     held_out: Floats
     resemblances: Floats
 
@@ -51,7 +49,7 @@ def fit(study: Study, seed: int) -> Fit:
 
 
 @contextmanager
-def features_and_kernel(study: Study, rows: Rows) -> Iterator[tuple[Rows, Reader, Floats]]:
+def features_and_kernel(study: Study, rows: Indices) -> Iterator[tuple[Indices, Reader, Floats]]:
     """These images in a new order, their selected features, and the average of their kernels."""
     if np.array_equal(rows, study.sample):
         yield rows, study.sample_features.__getitem__, study.sample_kernel.copy()
@@ -108,7 +106,7 @@ def _fit_on_landmarks(study: Study, seed: int) -> Fit:
             total += kernels[name](packed)
         return total
 
-    def add(rows: Rows, description: str) -> Iterator[tuple[Rows, Floats]]:
+    def add(rows: Indices, description: str) -> Iterator[tuple[Indices, Floats]]:
         stream = corpus.features([study.images.scans[row] for row in rows], names, description)
         for chunk in blocks(len(rows), CHUNK):
             batch = list(islice(stream, CHUNK))
@@ -128,7 +126,7 @@ def _fit_on_landmarks(study: Study, seed: int) -> Fit:
     return Fit(machine, landmarks, held_out_rows, np.vstack(scores), np.vstack(likeness))
 
 
-def _set_aside(task: Task, seed: int) -> Rows:
+def _set_aside(task: Task, seed: int) -> Indices:
     """The smallest of some folds, which takes groups whole; nothing if all the images are one group."""
     folds = stratified_folds(task.labels, task.groups, count=max(2, len(task) // HELD_OUT), seed=seed)
     numbers, sizes = np.unique(folds, return_counts=True)

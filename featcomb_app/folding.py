@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from extractors.feature import signed_bytes
 from featcomb_app.learning.blocks import Map, blocks
 from featcomb_app.learning.kernels import inverse_lengths
 from featcomb_app.learning.products import squared_lengths
-from featcomb_app.model import Floats, Machine, Part
+from featcomb_app.model import Machine, Part
 from featcomb_app.scoring import cosine_gain, sketches
 
 #: Gives one feature of all the stored images. Only one is asked for at a time, as each may be large.

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from extractors.names import feature
 from featcomb_app.extraction import Features, Recipe
 from featcomb_app.learning.calibration import Calibration
 from featcomb_app.learning.familiarity import Familiarity
 from featcomb_app.summary import TrainingSummary
-
-Floats = NDArray[np.float32]
 
 
 @dataclass(frozen=True)

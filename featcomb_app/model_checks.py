@@ -11,7 +11,7 @@ from extractors import vocabularies
 from extractors.names import NETWORK_PREFIX, feature
 from featcomb_app.learning.sketch import SKETCH_LENGTH
 from featcomb_app.model import Model
-from featcomb_app.options import PRESETS
+from featcomb_app.presets import PRESETS
 from featcomb_app.summary import TrainingSummary
 
 #: No trained value comes near these, and within them no sum or product overflows.

@@ -9,8 +9,7 @@ from extractors import names
 from featcomb_app.cache import Cache
 from featcomb_app.errors import FeatcombError
 from featcomb_app.images.view import Crop
-
-PRESETS = ("default", "paper", "fast")
+from featcomb_app.presets import PRESETS
 
 
 @dataclass(frozen=True, kw_only=True)

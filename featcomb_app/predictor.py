@@ -13,7 +13,8 @@ from PIL import Image
 
 from featcomb_app.errors import FeatcombError, UnreadableImageError
 from featcomb_app.extraction import Features, stacked
-from featcomb_app.images.decode import ImageSource, decode
+from featcomb_app.images.decode import decode
+from featcomb_app.images.opening import ImageSource
 from featcomb_app.model import Model
 from featcomb_app.model_file import write_model
 from featcomb_app.prediction import Explanation, Neighbour, Prediction, Status

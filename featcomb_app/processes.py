@@ -10,7 +10,8 @@ from functools import partial
 from typing import Any
 
 from featcomb_app.errors import FeatcombError
-from featcomb_app.workers import Workers, in_order, single_threaded
+from featcomb_app.threads import single_threaded
+from featcomb_app.workers import Workers, in_order
 
 #: With fewer images, starting the processes takes longer than they save.
 FEWEST_IMAGES = 2000

@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from extractors.frame import Pixels
+from extractors.arrays import Pixels
 from featcomb_app.cache import Cache
 from featcomb_app.errors import FeatcombError, UnreadableImageError
-from featcomb_app.images.decode import ImageSource, decode
+from featcomb_app.images.decode import decode
+from featcomb_app.images.opening import ImageSource
 from featcomb_app.images.view import View
 from featcomb_app.learning.duplicates import fingerprint
 from featcomb_app.workers import Workers

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from extractors.feature import signed_bytes
 from extractors.names import feature
 from featcomb_app.errors import FeatcombError
@@ -22,7 +23,7 @@ from featcomb_app.learning.kernels import (
 )
 from featcomb_app.learning.products import products, squared_lengths
 from featcomb_app.learning.sketch import SKETCH_LENGTH, add_to_sketches
-from featcomb_app.model import Floats, Machine, Part
+from featcomb_app.model import Machine, Part
 
 
 class PartKernel:

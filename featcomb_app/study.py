@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from extractors.arrays import Floats, Indices
 from extractors.costs import Costs, own_cost
 from extractors.names import feature
 from featcomb_app.corpus import Corpus, fetch_networks, learn_corpus
@@ -29,14 +29,14 @@ class Study:
     images: TrainingSet
     corpus: Corpus
     #: The images that selection looked at, and the classes among them.
-    sample: NDArray[np.intp]
-    sample_classes: NDArray[np.intp]
+    sample: Indices
+    sample_classes: Indices
     selection: iac.Selection
     #: The selected features, the heaviest first.
     parts: list[Part]
     #: For the sample: the selected features, and the average of their kernels.
     sample_features: Features
-    sample_kernel: NDArray[np.float32]
+    sample_kernel: Floats
 
 
 def study(
@@ -68,7 +68,7 @@ def study(
         built = workers.progress(workers.map(build, range(len(names))), "Building kernels", len(names))
         scales, own_costs = zip(*built, strict=True)
         costs = Costs([feature(name).steps for name in names], own_costs, start.view.size)
-        for _ in workers.progress([None], "Selecting features", None):
+        with workers.stage("Selecting features"):
             selection = methods.select(
                 preset, kernels, task, options.seed, workers.map, costs=costs, estimate=not for_audit
             )

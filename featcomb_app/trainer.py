@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from extractors.names import feature
 from featcomb_app.fitting import Fit, fit
 from featcomb_app.learning import metrics
@@ -47,7 +48,7 @@ def train_model(examples: Sequence[Example], options: Options, workers: Workers)
     )
 
 
-def _unflattered(found: Study, fitted: Fit) -> NDArray[np.float32]:
+def _unflattered(found: Study, fitted: Fit) -> Floats:
     """Held-out scores, less what an image gained by taking part in the selection."""
     _, among_held_out, among_sample = np.intersect1d(fitted.held_out_rows, found.sample, return_indices=True)
     scores = fitted.held_out.copy()

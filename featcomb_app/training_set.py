@@ -1,21 +1,21 @@
 """Labelled images, read and checked, with the groups that must be held out together."""
 
 import logging
+import os
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
+from extractors.arrays import Indices
 from featcomb_app.cache import Cache
 from featcomb_app.errors import FeatcombError
-from featcomb_app.images.dataset import LabelledImage
-from featcomb_app.images.decode import ImageSource
+from featcomb_app.images.labelled import LabelledImage
+from featcomb_app.images.opening import ImageSource
 from featcomb_app.images.view import View
 from featcomb_app.learning.duplicates import duplicate_sets
+from featcomb_app.learning.groups import first_alike, joined
 from featcomb_app.learning.task import Task
 from featcomb_app.prediction import Skipped
 from featcomb_app.scanning import Scan, scan
@@ -39,11 +39,7 @@ class Example:
         return cls(image.path, image.label, image.name, image.group)
 
     def __str__(self) -> str:
-        return (
-            str(self.source)
-            if hasattr(self.source, "__fspath__") or isinstance(self.source, str)
-            else self.name
-        )
+        return str(self.source) if isinstance(self.source, str | os.PathLike) else self.name
 
 
 @dataclass(frozen=True)
@@ -55,7 +51,7 @@ class TrainingSet:
     classes: list[str]
     task: Task
     #: Images with the same number are copies of one another.
-    copies: NDArray[np.intp]
+    copies: Indices
     skipped: list[Skipped]
 
 
@@ -102,7 +98,7 @@ def read_training_set(
     exact = first_alike([image.digest for image in scans])
     copies = _copies(duplicate_sets(np.array([image.fingerprint for image in scans])), exact, labels)
     given = first_alike([example.group for example in examples])
-    task = Task(labels, _joined(copies, given), len(classes))
+    task = Task(labels, joined(copies, given), len(classes))
     return TrainingSet(examples, scans, classes, task, copies, skipped)
 
 
@@ -130,15 +126,7 @@ def _without_conflicts(found: list[tuple[Example, Scan]]) -> list[tuple[Example,
     return kept
 
 
-def first_alike(keys: Sequence[Hashable]) -> NDArray[np.intp]:
-    """For each key, where it first occurs. None is like nothing else."""
-    first: dict[Hashable, int] = {}
-    return np.array(
-        [at if key is None else first.setdefault(key, at) for at, key in enumerate(keys)], np.intp
-    )
-
-
-def _copies(near: NDArray[np.intp], exact: NDArray[np.intp], labels: NDArray[np.intp]) -> NDArray[np.intp]:
+def _copies(near: Indices, exact: Indices, labels: Indices) -> Indices:
     """Where most of a class looks the same, as under a fixed camera, only identical images are copies."""
     distinct = np.flatnonzero(exact == np.arange(len(exact)))
     class_count = labels.max() + 1
@@ -147,9 +135,3 @@ def _copies(near: NDArray[np.intp], exact: NDArray[np.intp], labels: NDArray[np.
         counts > np.maximum(4, np.bincount(labels[distinct], minlength=class_count) / 2)[pairs % class_count]
     )
     return np.where(np.isin(near, pairs[is_the_norm] // class_count), exact, near)
-
-
-def _joined(one: NDArray[np.intp], other: NDArray[np.intp]) -> NDArray[np.intp]:
-    rows = np.tile(np.arange(len(one)), 2)
-    links = coo_array((np.ones(len(rows)), (rows, np.concatenate([one, other]))), shape=(len(one),) * 2)
-    return connected_components(links, directed=False)[1].astype(np.intp)

@@ -1,20 +1,17 @@
 """Running work on threads. The loops, BLAS and the decoders all release the interpreter lock."""
 
-import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from itertools import chain, islice
 from typing import Any, Self, TypeVar
 
-import cv2
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from featcomb_app.errors import FeatcombError
+from featcomb_app.threads import single_threaded
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -22,6 +19,10 @@ Result = TypeVar("Result")
 Progress = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
 
 BATCH = 16
+
+# Once glibc has seen a block this large freed, it keeps memory for reuse instead of returning it to the
+# system after every image.
+np.empty(30_000_000, np.uint8)
 
 
 def no_progress(items: Iterable[Item], description: str, total: int | None) -> Iterable[Item]:
@@ -60,6 +61,12 @@ class Workers:
         pool = ThreadPoolExecutor(self.jobs)
         self._exits.callback(pool.shutdown, cancel_futures=True)
         return pool
+
+    @contextmanager
+    def stage(self, description: str) -> Iterator[None]:
+        """Shows work that has no steps to count."""
+        for _ in self.progress([None], description, None):
+            yield
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """On this machine: lazy, in order, and only a few items ahead of the reader."""
@@ -110,34 +117,3 @@ def in_order(pending: Iterable[Callable[[], Result]], *, ahead: int) -> Iterator
         result = window.popleft()()
         window.extend(islice(pending, 1))
         yield result
-
-
-_limits, _limits_lock, _limit_holders = ExitStack(), threading.Lock(), 0
-
-
-@contextmanager
-def single_threaded() -> Iterator[None]:
-    """One thread for BLAS and OpenCV. The setting is the process's, so the last to leave restores it."""
-    global _limit_holders
-    with _limits_lock:
-        if _limit_holders == 0:
-            _limits.callback(cv2.setNumThreads, cv2.getNumThreads())
-            cv2.setNumThreads(1)
-        _limits.enter_context(_controller(len(sys.modules)).limit(limits=1, user_api="blas"))
-        _limit_holders += 1
-    try:
-        yield
-    finally:
-        with _limits_lock:
-            _limit_holders -= 1
-            if _limit_holders == 0:
-                _limits.close()
-
-
-@lru_cache(maxsize=1)
-def _controller(module_count: int) -> ThreadpoolController:
-    """Finding the libraries takes milliseconds, and only an import can add one."""
-    # Once glibc has seen a block this large freed, it keeps memory for reuse instead of returning it
-    # to the system after every image.
-    np.empty(30_000_000, np.uint8)
-    return ThreadpoolController()

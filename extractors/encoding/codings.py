@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from extractors.encoding import reconstruction, saliency, voting
 from extractors.encoding.pooling import Coder, pool
 from extractors.encoding.super_vector import super_vector
@@ -39,15 +40,15 @@ CODINGS: dict[str, Coding] = {
 
 
 def encode(
-    descriptors: NDArray[np.float32],
-    words: NDArray[np.float32],
+    descriptors: Floats,
+    words: Floats,
     cells: NDArray[np.int32],
     cell_count: int,
     *,
     coding: str,
     pooling: str,
     spread: float,
-) -> NDArray[np.float32]:
+) -> Floats:
     """Code `(N, D)` descriptors on `(M, D)` words and pool them by cell: `(cell_count, width)`, unnormalised.
 
     `spread` is the mean squared distance from a training descriptor to its nearest word. It sets the scale,

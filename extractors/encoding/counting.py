@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats, Pixels
 from extractors.compiled import compiled
 from extractors.encoding.pyramid import cell_edges
-from extractors.frame import Floats, Pixels
 
 
 def count_codes(codes: Pixels, side: int) -> Floats:

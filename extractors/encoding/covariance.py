@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from extractors.encoding.source import Source, projected_descriptors
-from extractors.frame import Floats, Frame
+from extractors.frame import Frame
 
 #: Taken off every logarithm, which changes no distance but centres the values in the range of a byte.
 CENTRE = 6

@@ -5,12 +5,13 @@ from typing import Literal
 
 import numpy as np
 
+from extractors.arrays import Floats
 from extractors.compiled import compiled
 from extractors.encoding.mixture import Mixture, moments, with_powers
 from extractors.encoding.poses import MIRRORED
 from extractors.encoding.pyramid import cell_numbers
 from extractors.encoding.source import Source, projected_descriptors
-from extractors.frame import Floats, Frame, Vocabulary
+from extractors.frame import Frame, Vocabulary
 
 Invariance = Literal["none", "mirror", "rotation"]
 

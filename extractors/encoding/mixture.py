@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from extractors.compiled import compiled
 from extractors.encoding.nearest import nearest_words
 from extractors.encoding.source import Shapes, Source
 from extractors.encoding.tall import tall_product
 from extractors.encoding.words import k_means
-from extractors.frame import Floats, Vocabulary
+from extractors.frame import Vocabulary
 
 SAMPLES_PER_COMPONENT = 400
 ITERATIONS = 4

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from extractors.compiled import compiled
 from extractors.encoding.tall import tall_product
 
@@ -14,9 +15,7 @@ _FAR = 1e37
 _LARGEST_INT32 = 2**31 - 1
 
 
-def nearest_words(
-    descriptors: NDArray[np.float32], words: NDArray[np.float32], count: int
-) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+def nearest_words(descriptors: Floats, words: Floats, count: int) -> tuple[NDArray[np.int32], Floats]:
     """The indices of the `count` nearest of `(M, D)` words to `(N, D)` descriptors, and their distances.
 
     Both are `(N, min(count, M))`, nearest first. Distances are Euclidean; of equal ones, the first word wins.
@@ -29,7 +28,7 @@ def nearest_words(
     return indices, np.sqrt(squares, out=squares)
 
 
-def squared_distances(descriptors: NDArray[np.float32], words: NDArray[np.float32]) -> NDArray[np.float32]:
+def squared_distances(descriptors: Floats, words: Floats) -> Floats:
     """All `(N, M)` squared distances."""
     squares = np.empty((len(descriptors), len(words)), dtype=np.float32)
     for rows, chunk in _padded_chunks(descriptors, words):
@@ -37,9 +36,7 @@ def squared_distances(descriptors: NDArray[np.float32], words: NDArray[np.float3
     return squares
 
 
-def _padded_chunks(
-    descriptors: NDArray[np.float32], words: NDArray[np.float32]
-) -> Iterator[tuple[slice, NDArray[np.float32]]]:
+def _padded_chunks(descriptors: Floats, words: Floats) -> Iterator[tuple[slice, Floats]]:
     """Squared distances, a cache-sized block of rows at a time, in one buffer that is reused.
 
     `|x - w|^2` is the product of `(x, |x|^2, 1)` and `(-2w, 1, |w|^2)`. Distant extra words pad each row to
@@ -69,7 +66,7 @@ def _padded_chunks(
 
 
 @compiled
-def _extend(descriptors: NDArray[np.float32], centre: NDArray[np.float32], out: NDArray[np.float32]) -> None:
+def _extend(descriptors: Floats, centre: Floats, out: Floats) -> None:
     for i in range(len(descriptors)):
         norm = np.float32(0)
         for j in range(len(centre)):

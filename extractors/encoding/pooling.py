@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from extractors.compiled import compiled
 
 POOLINGS = ("sum", "max")
@@ -16,17 +17,15 @@ class Codes(NamedTuple):
 
     starts: NDArray[np.int32]
     """`(N, runs)`: where each run begins in the code."""
-    values: NDArray[np.float32]
+    values: Floats
     """`(N, runs * length)`: the runs, end to end."""
 
 
-Coder = Callable[[NDArray[np.float32], NDArray[np.float32], float], Codes]
+Coder = Callable[[Floats, Floats, float], Codes]
 """Takes descriptors, words and the spread: the mean squared distance of descriptors to their nearest word."""
 
 
-def pool(
-    codes: Codes, cells: NDArray[np.int32], cell_count: int, *, width: int, pooling: str
-) -> NDArray[np.float32]:
+def pool(codes: Codes, cells: NDArray[np.int32], cell_count: int, *, width: int, pooling: str) -> Floats:
     """The sum, or the largest magnitude, of the codes in each cell: `(cell_count, width)`."""
     if pooling not in POOLINGS:
         raise ValueError(f"Unknown pooling {pooling!r}: choose from {', '.join(POOLINGS)}.")
@@ -42,10 +41,10 @@ def pool(
 @compiled
 def _accumulate(
     starts: NDArray[np.int32],
-    values: NDArray[np.float32],
+    values: Floats,
     cells: NDArray[np.int32],
     keep_largest: bool,
-    pooled: NDArray[np.float32],
+    pooled: Floats,
 ) -> None:
     length = values.shape[1] // starts.shape[1]
     for i in range(len(cells)):

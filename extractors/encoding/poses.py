@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from extractors.compiled import compiled
 from extractors.encoding.tall import tall_product
-from extractors.frame import Floats
 
 #: The bits of a pose's number.
 MIRRORED, UPSIDE_DOWN, TRANSPOSED = 1, 2, 4

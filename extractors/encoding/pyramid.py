@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Indices
+
 
 def cell_numbers(positions: NDArray, side: int) -> NDArray[np.int32]:
     """The cell of a side x side grid, counted along its rows, that each position falls in."""
@@ -12,7 +14,7 @@ def cell_numbers(positions: NDArray, side: int) -> NDArray[np.int32]:
     return cells[:, 0] * np.int32(side) + cells[:, 1]
 
 
-def cell_edges(length: int, side: int) -> NDArray[np.intp]:
+def cell_edges(length: int, side: int) -> Indices:
     """The pixels at which ``side`` nearly equal cells start, then the end."""
     return np.arange(side + 1) * length // side
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from extractors.compiled import compiled
 from extractors.encoding.nearest import nearest_words
 from extractors.encoding.pooling import Codes
@@ -14,7 +15,7 @@ PENALTY = 0.3
 _OPTIMALITY = 1e-3
 
 
-def llc(descriptors: NDArray[np.float32], words: NDArray[np.float32], spread: float) -> Codes:
+def llc(descriptors: Floats, words: Floats, spread: float) -> Codes:
     """Locality-constrained linear coding: least squares on the nearest words, with weights that sum to 1."""
     indices, _ = nearest_words(descriptors, words, NEIGHBOURS)
     weights, count = np.empty(indices.shape, np.float32), indices.shape[1]
@@ -22,7 +23,7 @@ def llc(descriptors: NDArray[np.float32], words: NDArray[np.float32], spread: fl
     return Codes(indices, weights)
 
 
-def sparse(descriptors: NDArray[np.float32], words: NDArray[np.float32], spread: float) -> Codes:
+def sparse(descriptors: Floats, words: Floats, spread: float) -> Codes:
     """Minimise `|x - atoms.T @ a|^2 / 2 + PENALTY * |a|_1`, with `x` in units of the root of the spread.
 
     The atoms are the words at unit length: no dictionary is trained for sparsity.
@@ -41,12 +42,12 @@ def sparse(descriptors: NDArray[np.float32], words: NDArray[np.float32], spread:
 
 @compiled
 def _fill_affine_weights(
-    descriptors: NDArray[np.float32],
-    words: NDArray[np.float32],
+    descriptors: Floats,
+    words: Floats,
     indices: NDArray[np.int32],
     floor: float,
     system: NDArray[np.float64],
-    weights: NDArray[np.float32],
+    weights: Floats,
 ) -> None:
     count = indices.shape[1]
     for i in range(len(descriptors)):
@@ -73,13 +74,13 @@ def _fill_affine_weights(
 
 @compiled
 def _lasso(
-    correlations: NDArray[np.float32],
-    gram: NDArray[np.float32],
+    correlations: Floats,
+    gram: Floats,
     system: NDArray[np.float64],
     signs: NDArray[np.float64],
-    alignment: NDArray[np.float32],
+    alignment: Floats,
     indices: NDArray[np.int32],
-    values: NDArray[np.float32],
+    values: Floats,
 ) -> int:
     """An active-set search that admits the atom best aligned with the residual, until none pays its penalty.
 
@@ -113,10 +114,10 @@ def _lasso(
 
 @compiled
 def _refit(
-    correlations: NDArray[np.float32],
-    gram: NDArray[np.float32],
+    correlations: Floats,
+    gram: Floats,
     atoms: NDArray[np.int32],
-    values: NDArray[np.float32],
+    values: Floats,
     signs: NDArray[np.float64],
     size: int,
     system: NDArray[np.float64],

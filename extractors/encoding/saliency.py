@@ -8,8 +8,8 @@ introduction: its formulas for them were not available.
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from extractors.encoding.nearest import nearest_words
 from extractors.encoding.pooling import Coder, Codes
 
@@ -19,13 +19,13 @@ LARGEST_GROUP = 5
 _TINY = np.float32(1e-30)
 
 
-def salient_degree(distances: NDArray[np.float32]) -> NDArray[np.float32]:
+def salient_degree(distances: Floats) -> Floats:
     """Equation 2: one less the ratio of the first of `(N, K)` ascending distances to the mean of the rest."""
     others = np.einsum("ij->i", distances[:, 1:])[:, None] / (distances.shape[1] - 1)
     return _lead(distances[:, :1], others)
 
 
-def group_saliency(distances: NDArray[np.float32]) -> NDArray[np.float32]:
+def group_saliency(distances: Floats) -> Floats:
     """Equation 3: the responses of the nearest `G` words, from `(N, G + 1)` ascending distances.
 
     Saliency falls as a group grows, so a word's maximum comes from the smallest group that holds it.
@@ -36,15 +36,13 @@ def group_saliency(distances: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.diff(distances, axis=1) @ counts
 
 
-def local_difference(distances: NDArray[np.float32]) -> NDArray[np.float32]:
+def local_difference(distances: Floats) -> Floats:
     """How far each word but the last leads the last, as a share of the first word's lead (reconstructed)."""
-    leads: NDArray[np.float32] = distances[:, -1:] - distances[:, :-1] + _TINY
+    leads: Floats = distances[:, -1:] - distances[:, :-1] + _TINY
     return leads / leads[:, :1]
 
 
-def global_saliency(
-    descriptors: NDArray[np.float32], words: NDArray[np.float32], distances: NDArray[np.float32]
-) -> NDArray[np.float32]:
+def global_saliency(descriptors: Floats, words: Floats, distances: Floats) -> Floats:
     """Equation 2 with the whole vocabulary as the competitor (reconstructed).
 
     An outlier is about as far from its nearest words as from all the others, so it gets little response.
@@ -55,16 +53,14 @@ def global_saliency(
     return _lead(distances, typical[:, None])
 
 
-def _lead(distances: NDArray[np.float32], competitor: NDArray[np.float32]) -> NDArray[np.float32]:
+def _lead(distances: Floats, competitor: Floats) -> Floats:
     return np.maximum(competitor - distances, 0) / (competitor + _TINY)
 
 
-def _coder(
-    respond: Callable[[NDArray[np.float32]], NDArray[np.float32]], count: int, *, scaled: bool
-) -> Coder:
+def _coder(respond: Callable[[Floats], Floats], count: int, *, scaled: bool) -> Coder:
     """Code by `respond` on the `count` nearest distances, multiplied by global saliency if `scaled`."""
 
-    def code(descriptors: NDArray[np.float32], words: NDArray[np.float32], spread: float) -> Codes:
+    def code(descriptors: Floats, words: Floats, spread: float) -> Codes:
         indices, distances = nearest_words(descriptors, words, count)
         if len(words) == 1:  # With no competitor, the word is fully salient.
             return Codes(indices, np.ones_like(distances))

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from extractors.encoding.poses import Poses, standardise
 from extractors.encoding.tall import tall_product
-from extractors.frame import Floats, Frame, Vocabulary
+from extractors.frame import Frame, Vocabulary
 from extractors.grid import Descriptors
 
 Shapes = dict[str, tuple[int, ...]]

@@ -1,15 +1,15 @@
 """Super-vector coding."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from extractors.encoding.nearest import nearest_words
 from extractors.encoding.pooling import Codes
 
 COUNT_WEIGHT = 0.25
 
 
-def super_vector(descriptors: NDArray[np.float32], words: NDArray[np.float32], spread: float) -> Codes:
+def super_vector(descriptors: Floats, words: Floats, spread: float) -> Codes:
     """A constant and the descriptor's offset from its nearest word, in that word's block of `D + 1` values.
 
     Each code is divided by the root of its word's share of the image. The share is that of the whole image

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from extractors.frame import Floats
+from extractors.arrays import Floats
 
 #: Below this many multiplications, OpenBLAS works on its operands in place instead of copying them.
 _SMALL_PRODUCT = 1_000_000

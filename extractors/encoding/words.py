@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from extractors.arrays import Floats
 from extractors.encoding.codings import encode
 from extractors.encoding.nearest import nearest_words
 from extractors.encoding.pyramid import cell_numbers
 from extractors.encoding.source import Shapes, Source, projected_descriptors
-from extractors.frame import Floats, Frame, Vocabulary
+from extractors.frame import Frame, Vocabulary
 
 SAMPLES_PER_WORD = 40
 ITERATIONS = 8

@@ -9,9 +9,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Indices
 from extractors.names import CODING_NAMES
 from featcomb_app.analysis.results import Comparison, ComparisonRound, MethodResult
-from featcomb_app.analysis.splits import Rows, Split
+from featcomb_app.analysis.splits import Split
 from featcomb_app.errors import FeatcombError
 from featcomb_app.learning import iac
 from featcomb_app.learning.folds import stratified_folds
@@ -153,14 +154,14 @@ def _jobs(
     return jobs
 
 
-def _curve(problem: Problem, order: Rows) -> tuple[list[NDArray], float]:
+def _curve(problem: Problem, order: Indices) -> tuple[list[NDArray], float]:
     equal = np.ones(len(order))
     return [
         weighted_svm_scores(problem, iac.first(order, count + 1, equal)) for count in range(len(order))
     ], 0
 
 
-def _run(job: Job, labels: Rows) -> tuple[list[float], float]:
+def _run(job: Job, labels: Indices) -> tuple[list[float], float]:
     """Each job has one thread, and is timed by that thread's own processor time."""
     start = time.thread_time()
     scores, earlier_seconds = job()
@@ -170,7 +171,7 @@ def _run(job: Job, labels: Rows) -> tuple[list[float], float]:
 
 
 def _problem(
-    matrices: Sequence[NDArray], *, task: Task, train: Rows, test: Rows, columns: Rows, seed: int
+    matrices: Sequence[NDArray], *, task: Task, train: Indices, test: Indices, columns: Indices, seed: int
 ) -> Problem:
     among = np.empty((len(matrices), len(train), len(train)), np.float32)
     across = np.empty((len(matrices), len(test), len(train)), np.float32)

@@ -19,12 +19,13 @@ from featcomb_app.errors import FeatcombError
 from featcomb_app.extraction import Recipe
 from featcomb_app.images.dataset import read_labelled, read_splits
 from featcomb_app.images.survey import fit_view
+from featcomb_app.learning.groups import first_alike
 from featcomb_app.learning.kernels import cross_distances, pairwise_distances
 from featcomb_app.learning.task import Task
 from featcomb_app.options import Options
 from featcomb_app.scanning import Scan
 from featcomb_app.store import FeatureStore
-from featcomb_app.training_set import Example, check_classes, first_alike, readable
+from featcomb_app.training_set import Example, check_classes, readable
 from featcomb_app.workers import Workers
 
 #: A comparison holds every kernel whole.

@@ -8,7 +8,7 @@ import numpy as np
 
 from featcomb_app.analysis.results import CalibrationBin, ClassScores, Evaluation, Mistake
 from featcomb_app.errors import FeatcombError
-from featcomb_app.images.dataset import LabelledImage
+from featcomb_app.images.labelled import LabelledImage
 from featcomb_app.learning import metrics
 from featcomb_app.prediction import Skipped
 from featcomb_app.predictor import Predictor, Request

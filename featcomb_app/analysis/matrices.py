@@ -11,6 +11,7 @@ import numpy as np
 import scipy.io
 from numpy.typing import NDArray
 
+from extractors.arrays import Indices
 from featcomb_app.analysis.splits import Split, given_split
 from featcomb_app.errors import FeatcombError
 
@@ -25,7 +26,7 @@ _SPLIT_NAME = re.compile(r"(trn|train|val|tst|test)_?(\d*)", re.IGNORECASE)
 @dataclass(frozen=True)
 class Matrices:
     distances: dict[str, NDArray]
-    labels: NDArray[np.intp]
+    labels: Indices
     classes: list[str]
     splits: list[Split]
 
@@ -99,7 +100,7 @@ def _arrays(path: Path) -> dict[str, NDArray]:
         raise FeatcombError(f"Can't read {path} as plain arrays: {error}") from error
 
 
-def _rows(parts: list[NDArray], count: int) -> NDArray[np.intp]:
+def _rows(parts: list[NDArray], count: int) -> Indices:
     rows = np.concatenate([np.empty(0), *parts])
     if not np.isin(rows, np.arange(count)).all():
         raise FeatcombError(

@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from extractors.arrays import Indices
 from featcomb_app.errors import FeatcombError
-
-Rows = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -16,11 +14,11 @@ class Split:
     """The training and test rows for each training size. Each training set holds the one before it."""
 
     sizes: list[int | None]
-    train: list[Rows]
-    test: list[Rows]
+    train: list[Indices]
+    test: list[Indices]
 
 
-def given_split(train: Rows, test: Rows) -> Split:
+def given_split(train: Indices, test: Indices) -> Split:
     if len(train) < 2 or len(test) == 0:
         raise FeatcombError("A split needs both training and test images.")
     if np.isin(train, test).any():
@@ -29,7 +27,7 @@ def given_split(train: Rows, test: Rows) -> Split:
 
 
 def random_splits(
-    labels: Rows, groups: Rows, sizes: Sequence[int] | None, count: int, seed: int
+    labels: Indices, groups: Indices, sizes: Sequence[int] | None, count: int, seed: int
 ) -> list[Split]:
     """So many images a class to train, and the rest to test, but for those of a group that training has."""
     class_sizes = np.bincount(labels)

@@ -6,6 +6,7 @@ import typer
 
 from featcomb_app.analysis.results import Audit
 from featcomb_app.cli import options
+from featcomb_app.cli.report import Report, write_report
 from featcomb_app.cli.terminal import percent, progress, say, say_json
 
 MOST_SHOWN = 20
@@ -27,7 +28,7 @@ def audit(
     jobs: options.Jobs = None,
     no_cache: options.NoCache = False,
     as_json: options.Json = False,
-    report: options.Report = None,
+    report: Report = None,
 ) -> None:
     """Find what is wrong with a set of labelled images.
 
@@ -40,9 +41,7 @@ def audit(
     from featcomb_app.processes import FileWorkers
     from featcomb_app.training_set import Example
 
-    settings = Options(
-        preset=preset and preset.value, features=features, size=size, crop=box, seed=seed, cache=not no_cache
-    )
+    settings = Options(preset=preset, features=features, size=size, crop=box, seed=seed, cache=not no_cache)
     images = read_labelled(data, purpose="all", encoding=encoding, group_by_subfolder=group_by_subfolder)
     others = None
     if against:
@@ -50,7 +49,7 @@ def audit(
     with FileWorkers(jobs, progress) as workers:
         result = analysis.audit([Example.of(image) for image in images], others, settings, workers)
     (say_json if as_json else _show)(result)
-    options.write_report(report, "audit_page", result)
+    write_report(report, "audit_page", result)
 
 
 def _show(result: Audit) -> None:

@@ -5,6 +5,7 @@ import typer
 
 from featcomb_app.analysis.results import Comparison
 from featcomb_app.cli import options
+from featcomb_app.cli.report import Report, write_report
 from featcomb_app.cli.terminal import percent, progress, say, say_json, say_table
 
 USUAL_SPLITS = 3
@@ -46,7 +47,7 @@ def compare(
     jobs: options.Jobs = None,
     no_cache: options.NoCache = False,
     as_json: options.Json = False,
-    report: options.Report = None,
+    report: Report = None,
 ) -> None:
     """Compare combiners or codings on the same splits.
 
@@ -98,7 +99,7 @@ def compare(
             curves=report is not None,
         )
     (say_json if as_json else _show)(result)
-    options.write_report(report, "comparison_page", result)
+    write_report(report, "comparison_page", result)
 
 
 def _show(result: Comparison) -> None:

@@ -1,4 +1,5 @@
 from featcomb_app.cli import options
+from featcomb_app.cli.report import Report, write_report
 from featcomb_app.cli.summary_text import show_thresholds
 from featcomb_app.cli.terminal import percent, progress, say, say_json, say_table
 
@@ -9,7 +10,7 @@ def evaluate(
     encoding: options.Encoding = None,
     jobs: options.Jobs = None,
     as_json: options.Json = False,
-    report: options.Report = None,
+    report: Report = None,
 ) -> None:
     """Measure a model on labelled images that it was not trained on."""
     from featcomb_app.analysis import evaluation
@@ -38,4 +39,4 @@ def evaluate(
             f"Accuracy on {result.images} images: {percent(result.accuracy)}; mean over the classes "
             f"{percent(result.mean_class_accuracy)}; calibration error {result.calibration_error:.3f}."
         )
-    options.write_report(report, "evaluation_page", result)
+    write_report(report, "evaluation_page", result)

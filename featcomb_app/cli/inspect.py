@@ -1,11 +1,12 @@
 from pathlib import Path
 
 from featcomb_app.cli import options, terminal
+from featcomb_app.cli.report import Report, write_report
 from featcomb_app.cli.summary_text import show_summary
 from featcomb_app.summary import TrainingSummary
 
 
-def inspect(model: options.ModelFile, as_json: options.Json = False, report: options.Report = None) -> None:
+def inspect(model: options.ModelFile, as_json: options.Json = False, report: Report = None) -> None:
     """Show what a model holds, and how it did in training."""
     from featcomb_app.model_file import read_model
 
@@ -23,4 +24,4 @@ def inspect(model: options.ModelFile, as_json: options.Json = False, report: opt
 
 def show_model(summary: TrainingSummary, as_json: bool, report: Path | None) -> None:
     (terminal.say_json if as_json else show_summary)(summary)
-    options.write_report(report, "training_page", summary)
+    write_report(report, "training_page", summary)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from featcomb_app.cli import options
+from featcomb_app.cli.report import Report, write_report
 from featcomb_app.cli.terminal import progress, say, say_table, tell
 from featcomb_app.prediction import Prediction
 
@@ -30,7 +31,7 @@ def label(
     ] = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
-    report: options.Report = None,
+    report: Report = None,
 ) -> None:
     """Label every image in a folder.
 
@@ -79,4 +80,4 @@ def label(
     say(f"Wrote {digest.images} rows to {output}.")
     if unreadable := digest.statuses["error"]:
         say(f"{unreadable} image(s) could not be read.")
-    options.write_report(report, "labelling_page", digest, predictor.classes)
+    write_report(report, "labelling_page", digest, predictor.classes)

@@ -1,16 +1,11 @@
 """The arguments and options that several commands take."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-
-class Preset(StrEnum):
-    default = "default"
-    paper = "paper"
-    fast = "fast"
+from featcomb_app.presets import Preset
 
 
 def whole_numbers(text: str | None, option: str, count: int | None = None) -> list[int] | None:
@@ -31,30 +26,6 @@ def crop_box(text: str | None) -> tuple[int, int, int, int] | None:
     return x, y, width, height
 
 
-def _checked_report(path: Path | None) -> Path | None:
-    if path is not None:
-        # The suffix keeps a slip from putting a page in the place of a model or a label file.
-        if path.suffix.lower() not in (".html", ".htm"):
-            raise typer.BadParameter("the name must end in .html.")
-        from featcomb_app.output.atomic import check_writable
-
-        check_writable(path)
-    return path
-
-
-def write_report(path: Path | None, page: str, *records: object) -> None:
-    """``page`` names a function of ``reports.pages``, which is loaded only if a report is wanted."""
-    if path is None:
-        return
-    from featcomb_app.cli.terminal import tell
-    from featcomb_app.output.atomic import replacing
-    from featcomb_app.reports import pages
-
-    with replacing(path) as file:
-        file.write(getattr(pages, page)(*records).encode())
-    tell(f"Wrote the report {path}")
-
-
 ModelFile = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A model that 'train' saved.", show_default=False)
 ]
@@ -67,10 +38,6 @@ Data = Annotated[
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON value.")]
-Report = Annotated[
-    Path | None,
-    typer.Option(metavar="OUT.html", help="Also write a page that opens offline.", callback=_checked_report),
-]
 Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Cores to use.  [default: all]")]
 Seed = Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same result.")]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the feature cache.")]

@@ -5,6 +5,7 @@ import typer
 
 from featcomb_app.cli import options, terminal
 from featcomb_app.cli.inspect import show_model
+from featcomb_app.cli.report import Report
 
 
 def train(
@@ -32,7 +33,7 @@ def train(
     scheduler: options.Scheduler = None,
     no_cache: options.NoCache = False,
     as_json: options.Json = False,
-    report: options.Report = None,
+    report: Report = None,
 ) -> None:
     """Learn a model from labelled images.
 
@@ -47,7 +48,7 @@ def train(
         raise typer.BadParameter("it is the same file as the model.", param_hint="--report")
     predictor = api.train(
         data,
-        preset=preset and preset.value,
+        preset=preset,
         features=features,
         coding=coding,
         pooling=pooling,

@@ -14,12 +14,13 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
+from extractors.arrays import Floats
 from extractors.feature import Metric
 from featcomb_app.learning import methods
 from featcomb_app.learning.calibration import softmax
 from featcomb_app.learning.iac import average
 from featcomb_app.learning.kernels import cross_distances, kernel, mean_distance, pairwise_distances
-from featcomb_app.learning.task import Floats, Task
+from featcomb_app.learning.task import Task
 from featcomb_app.workers import Workers
 
 METRICS = ("auto", "chi2", "euclidean", "precomputed")

@@ -13,8 +13,6 @@ from featcomb_app.images.labelled import LabelledImage, Purpose
 from featcomb_app.images.lists import listed_images, rows_for, split_values
 from featcomb_app.images.table import Row, Table, read_table
 
-__all__ = ["LabelledImage", "Purpose", "read_labelled", "read_splits"]
-
 logger = logging.getLogger(__name__)
 
 

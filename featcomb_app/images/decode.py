@@ -10,10 +10,8 @@ from numpy.typing import NDArray
 
 from featcomb_app.errors import UnreadableImageError
 from featcomb_app.images.depth import Samples, evident_range, is_high_depth, split_alpha, to_eight_bits
-from featcomb_app.images.opening import Frame, ImageSource, OpenImage, open_image
+from featcomb_app.images.opening import ImageSource, OpenImage, Raster, open_image
 from featcomb_app.images.view import Crop, View, working_shape
-
-__all__ = ["ImageSource", "decode", "decode_to_shape", "upright_region"]
 
 # A JPEG decoded at barely the working size would be blurred by the second, fractional, shrink.
 _DRAFT_MARGIN = 1.5
@@ -58,24 +56,24 @@ def decode_to_shape(
         reduction = _draft(image, shape_for, crop)
         is_huge = image.width * image.height > _HUGE_PIXELS * reduction**2
         with _decoding_huge_image if is_huge else nullcontext():
-            frame = image.read()
-            if intensity_range is None and is_high_depth(frame.samples):
-                intensity_range = evident_range(split_alpha(frame.samples)[0])
-            region, (height, width) = upright_region(image, frame, crop, reduction)
+            raster = image.read()
+            if intensity_range is None and is_high_depth(raster.samples):
+                intensity_range = evident_range(split_alpha(raster.samples)[0])
+            region, (height, width) = upright_region(image, raster, crop, reduction)
             return _resize(
                 _gray_if_neutral(to_eight_bits(region, intensity_range)), *shape_for(height, width)
             )
 
 
 def upright_region(
-    image: OpenImage, frame: Frame, crop: Crop | None, reduction: int = 1
+    image: OpenImage, raster: Raster, crop: Crop | None, reduction: int = 1
 ) -> tuple[Samples, tuple[int, int]]:
-    """The part of a frame that a model sees, and its height and width before any reduction."""
-    height, width = frame.samples.shape[:2] if reduction == 1 else (image.height, image.width)
+    """The part of a raster that a model sees, and its height and width before any reduction."""
+    height, width = raster.samples.shape[:2] if reduction == 1 else (image.height, image.width)
     # A reduced JPEG's size is rounded up, and the sliver would shift the picture once it is flipped.
-    samples = frame.samples[: round(height / reduction), : round(width / reduction)]
-    if frame.orientation in _UPRIGHT:
-        swapped, row_step, column_step = _UPRIGHT[frame.orientation]
+    samples = raster.samples[: round(height / reduction), : round(width / reduction)]
+    if raster.orientation in _UPRIGHT:
+        swapped, row_step, column_step = _UPRIGHT[raster.orientation]
         if swapped:
             samples, height, width = samples.swapaxes(0, 1), width, height
         samples = samples[::row_step, ::column_step]

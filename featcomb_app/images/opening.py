@@ -36,7 +36,7 @@ warnings.filterwarnings("ignore", "(Possibly )?corrupt EXIF|Truncated File Read"
 _loading_callers_image = threading.Lock()
 
 
-class Frame(NamedTuple):
+class Raster(NamedTuple):
     samples: Samples
     #: The EXIF orientation that is still to be applied.
     orientation: int = 1
@@ -48,7 +48,7 @@ class OpenImage(NamedTuple):
     width: int
     height: int
     is_high_depth: bool
-    read: Callable[[], Frame]
+    read: Callable[[], Raster]
     #: A JPEG of our own opening, which may be told to decode at a smaller size.
     jpeg: Image.Image | None = None
 
@@ -95,15 +95,15 @@ def _open_array(array: np.ndarray) -> OpenImage:
     if not (array.ndim == 2 or (array.ndim == 3 and 1 <= array.shape[2] <= 4)):
         raise UnreadableImageError(f"an array of shape {array.shape}, not (H, W), (H, W, 3) or (H, W, 4)")
     samples = np.asarray(array[..., 0] if array.shape[2:] == (1,) else array)
-    return OpenImage(array.shape[1], array.shape[0], is_high_depth(samples), lambda: Frame(samples))
+    return OpenImage(array.shape[1], array.shape[0], is_high_depth(samples), lambda: Raster(samples))
 
 
 def _open_callers_image(image: Image.Image) -> OpenImage:
-    def read() -> Frame:
+    def read() -> Raster:
         with _loading_callers_image:
             image.load()
             orientation = _orientation(image)
-        return Frame(_samples(image), orientation)
+        return Raster(_samples(image), orientation)
 
     return OpenImage(*image.size, image.mode in _HIGH_DEPTH_MODES, read)
 
@@ -131,13 +131,13 @@ def _open_file(path: str, stack: ExitStack) -> OpenImage:
     if format_name == "TIFF" and np.max(image.getexif().get(_BITS_PER_SAMPLE_TAG, 1)) > 8:
         return _open_deep_tiff(file, stack)
     if format_name == "PPM" and _is_deep_pnm(image):
-        return OpenImage(*image.size, True, lambda: Frame(read_with_opencv(file)))
+        return OpenImage(*image.size, True, lambda: Raster(read_with_opencv(file)))
     if format_name == "PNG" and image.tile and image.tile[0].args in ("RGB;16B", "RGBA;16B", "LA;16B"):
         return OpenImage(*image.size, True, lambda: _read_deep_png(file, image))
 
-    def read() -> Frame:
+    def read() -> Raster:
         image.load()
-        return Frame(_samples(image), _orientation(image))
+        return Raster(_samples(image), _orientation(image))
 
     jpeg = image if format_name == "JPEG" else None
     return OpenImage(*image.size, image.mode in _HIGH_DEPTH_MODES, read, jpeg)
@@ -159,7 +159,7 @@ def _load_plugin(format_name: str) -> None:
 def _open_deep_tiff(file: BinaryIO, stack: ExitStack) -> OpenImage:
     page = stack.enter_context(first_tiff_page(file))
     is_deep = page.dtype not in (np.uint8, np.bool_)
-    return OpenImage(page.imagewidth, page.imagelength, is_deep, lambda: Frame(*read_tiff(file, page)))
+    return OpenImage(page.imagewidth, page.imagelength, is_deep, lambda: Raster(*read_tiff(file, page)))
 
 
 def _is_deep_pnm(image: ImageFile.ImageFile) -> bool:
@@ -167,9 +167,9 @@ def _is_deep_pnm(image: ImageFile.ImageFile) -> bool:
     return image.mode == "I" or (image.mode == "RGB" and isinstance(arguments, tuple) and arguments[1] > 255)
 
 
-def _read_deep_png(file: BinaryIO, image: Image.Image) -> Frame:
+def _read_deep_png(file: BinaryIO, image: Image.Image) -> Raster:
     image.load()  # Pillow raises on damage, where OpenCV's libpng prints to the terminal.
-    return Frame(read_with_opencv(file), _orientation(image))
+    return Raster(read_with_opencv(file), _orientation(image))
 
 
 def _orientation(image: Image.Image) -> int:

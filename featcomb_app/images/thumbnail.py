@@ -4,7 +4,8 @@ import io
 
 from PIL import Image
 
-from featcomb_app.images.decode import ImageSource, decode_to_shape
+from featcomb_app.images.decode import decode_to_shape
+from featcomb_app.images.opening import ImageSource
 
 
 def thumbnail_jpeg(path: ImageSource, side: int) -> bytes:

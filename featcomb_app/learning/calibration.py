@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from extractors.arrays import Floats
 
 #: Weak priors, as inverse variances, on the sharpness and on the pull towards rare classes.
 _PRIORS = np.array([1 / 100**2, 1.0])

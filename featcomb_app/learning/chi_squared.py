@@ -10,9 +10,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from extractors.compiled import compiled
-
-Floats = NDArray[np.float32]
 
 #: So many values of a few hundred reference rows stay in the processor's cache.
 _CHUNK = 128

@@ -7,12 +7,13 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from extractors.costs import Costs
 from featcomb_app.learning.blocks import Map
 from featcomb_app.learning.folds import stratified_folds
 from featcomb_app.learning.iac import DOMINANT_SET_ORDER, Curve, Selection, first, power, running_averages
 from featcomb_app.learning.orders import descending
-from featcomb_app.learning.task import Floats, Task, Verdict
+from featcomb_app.learning.task import Task, Verdict
 from featcomb_app.learning.trials import Trials
 
 LEAVE_ONE_OUT_ORDER = "leave-one-out"

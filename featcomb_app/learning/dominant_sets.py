@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats, Indices
 from extractors.compiled import compiled
 
 _MEMBER_WEIGHT = 1e-4
@@ -15,7 +16,7 @@ _MAX_REVIVALS = 5
 _LANES = 8
 
 
-def dominant_sets(kernel: NDArray[np.floating]) -> list[NDArray[np.intp]]:
+def dominant_sets(kernel: NDArray[np.floating]) -> list[Indices]:
     """Partition the images of a symmetric, non-negative `(n, n)` kernel into dominant sets.
 
     Replicator dynamics run from the barycentre on the kernel with a zero diagonal. The images that keep a
@@ -25,7 +26,7 @@ def dominant_sets(kernel: NDArray[np.floating]) -> list[NDArray[np.intp]]:
     kernel = np.ascontiguousarray(kernel, dtype=np.float32)
     remaining = np.arange(len(kernel))
     workspace = np.empty((len(kernel) + _LANES) ** 2, dtype=np.float32)
-    sets: list[NDArray[np.intp]] = []
+    sets: list[Indices] = []
     while len(remaining):
         weights = _stable_weights(kernel, remaining, workspace)
         if not weights.any():
@@ -58,9 +59,7 @@ def discriminative_power(kernel: NDArray[np.floating], labels: NDArray[np.intege
     return kernel_accuracy(kernel, labels) ** 3
 
 
-def _stable_weights(
-    kernel: NDArray[np.float32], vertices: NDArray[np.intp], workspace: NDArray[np.float32]
-) -> NDArray[np.float32]:
+def _stable_weights(kernel: Floats, vertices: Indices, workspace: Floats) -> Floats:
     """The weights of `vertices` at an equilibrium that none of them can invade."""
     start = np.ones(len(vertices), dtype=np.float32)
     for _ in range(_MAX_REVIVALS):
@@ -78,11 +77,11 @@ def _stable_weights(
 
 
 def _equilibrium(
-    kernel: NDArray[np.float32],
-    vertices: NDArray[np.intp],
-    start: NDArray[np.float32],
-    workspace: NDArray[np.float32],
-) -> NDArray[np.float32]:
+    kernel: Floats,
+    vertices: Indices,
+    start: Floats,
+    workspace: Floats,
+) -> Floats:
     """The weight of every image once the dynamics settle; all zero if no edge joins `vertices`."""
     weights, payoffs = np.zeros((2, len(vertices) + _LANES), np.float32)
     weights[: len(start)] = start
@@ -94,11 +93,11 @@ def _equilibrium(
 
 @compiled
 def _replicate(
-    kernel: NDArray[np.float32],
-    vertices: NDArray[np.intp],
-    weights: NDArray[np.float32],
-    payoffs: NDArray[np.float32],
-    graph: NDArray[np.float32],
+    kernel: Floats,
+    vertices: Indices,
+    weights: Floats,
+    payoffs: Floats,
+    graph: Floats,
 ) -> int:
     """Run the dynamics. Returns how many vertices are left, at the front of `vertices` and `weights`."""
     size = len(vertices)
@@ -133,9 +132,7 @@ def _replicate(
 
 
 @compiled
-def _fill_subgraph(
-    kernel: NDArray[np.float32], vertices: NDArray[np.intp], size: int, graph: NDArray[np.float32]
-) -> int:
+def _fill_subgraph(kernel: Floats, vertices: Indices, size: int, graph: Floats) -> int:
     """The kernel among the first `size` vertices, row after row, with a zero diagonal.
 
     Returns its side, which is padded to whole vectors.
@@ -152,9 +149,7 @@ def _fill_subgraph(
 
 
 @compiled
-def _fill_payoffs(
-    graph: NDArray[np.float32], side: int, weights: NDArray[np.float32], payoffs: NDArray[np.float32]
-) -> np.float32:
+def _fill_payoffs(graph: Floats, side: int, weights: Floats, payoffs: Floats) -> np.float32:
     """Set `payoffs` to `graph @ weights`, four rows to a pass, and return their weighted mean."""
     for i in range(0, side, 4):
         rows = graph[i * side :], graph[(i + 1) * side :], graph[(i + 2) * side :], graph[(i + 3) * side :]

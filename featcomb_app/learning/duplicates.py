@@ -9,7 +9,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats, Indices
 from featcomb_app.learning.blocks import blocks
+from featcomb_app.learning.groups import first_alike, linked
 
 GRAY_SIDE = 32
 CHROMA_SIDE = 16
@@ -45,9 +47,7 @@ def fingerprint(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
     return np.concatenate([channels[..., 0].ravel(), chroma.ravel()], dtype=np.uint8)
 
 
-def duplicate_pairs(
-    fingerprints: NDArray[np.uint8], others: NDArray[np.uint8] | None = None
-) -> NDArray[np.intp]:
+def duplicate_pairs(fingerprints: NDArray[np.uint8], others: NDArray[np.uint8] | None = None) -> Indices:
     """Row numbers of copies, shape (pairs, 2), sorted.
 
     Within one set, each pair is (lower, higher). With ``others``, it is (row of ``fingerprints``, row of
@@ -71,25 +71,13 @@ def duplicate_pairs(
     return np.unique(pairs, axis=0)
 
 
-def duplicate_sets(fingerprints: NDArray[np.uint8]) -> NDArray[np.intp]:
+def duplicate_sets(fingerprints: NDArray[np.uint8]) -> Indices:
     """For each image, the lowest row number among it and its copies, and the copies of those."""
-    parents = list(range(len(fingerprints)))
-
-    def root(row: int) -> int:
-        while parents[row] != row:
-            parents[row] = parents[parents[row]]
-            row = parents[row]
-        return row
-
-    for pair in duplicate_pairs(fingerprints).tolist():
-        lower, higher = sorted(map(root, pair))
-        parents[higher] = lower
-    return np.array([root(row) for row in range(len(parents))], np.intp)
+    return linked(duplicate_pairs(fingerprints), len(fingerprints))
 
 
-def _first_equal(fingerprints: NDArray[np.uint8]) -> NDArray[np.intp]:
-    seen: dict[bytes, int] = {}
-    return np.array([seen.setdefault(row.tobytes(), number) for number, row in enumerate(fingerprints)])
+def _first_equal(fingerprints: NDArray[np.uint8]) -> Indices:
+    return first_alike(row.tobytes() for row in fingerprints)
 
 
 def _gray(fingerprints: NDArray[np.uint8]) -> NDArray[np.uint8]:
@@ -102,9 +90,7 @@ def _sketches(fingerprints: NDArray[np.uint8]) -> NDArray[np.float64]:
     return bands.reshape(-1, SKETCH_SIDE**2, cell).sum(axis=2) / cell**2
 
 
-def _candidates(
-    queries: NDArray[np.float64], references: NDArray[np.float64] | None = None
-) -> NDArray[np.intp]:
+def _candidates(queries: NDArray[np.float64], references: NDArray[np.float64] | None = None) -> Indices:
     """Each query's nearest references within ``SKETCH_RADIUS``; without any, its nearest later queries.
 
     Close sketches are close along any axis, so sorting along the widest one confines the search to a window.
@@ -147,9 +133,7 @@ def _candidates(
     return np.concatenate(found)
 
 
-def _verified(
-    pairs: NDArray[np.intp], fingerprints: NDArray[np.uint8], others: NDArray[np.uint8]
-) -> NDArray[np.intp]:
+def _verified(pairs: Indices, fingerprints: NDArray[np.uint8], others: NDArray[np.uint8]) -> Indices:
     for test in (_same_detail, _same_gray, _same_colour):
         passed = np.zeros(len(pairs), bool)
         for block in blocks(len(pairs), BLOCK):
@@ -165,7 +149,7 @@ def _same_detail(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> NDArray
     return alike | (first == second).all(axis=1)
 
 
-def _detail(images: NDArray[np.float32]) -> NDArray[np.float32]:
+def _detail(images: Floats) -> Floats:
     down, across = np.diff(images, axis=1), np.diff(images, axis=2)
     return np.einsum("nij,nij->n", down, down) + np.einsum("nij,nij->n", across, across)
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from extractors.arrays import Floats, Indices
 from featcomb_app.learning.blocks import blocks
-from featcomb_app.learning.task import Floats, Task
+from featcomb_app.learning.task import Task
 
 #: The share of familiar images that fall below the bar.
 FALSE_ALARMS = 0.03
@@ -14,7 +14,7 @@ FALSE_ALARMS = 0.03
 PRIOR_IMAGES = 5
 
 
-def resemblances(similarities: Floats, stored: Task, groups: NDArray[np.intp]) -> Floats:
+def resemblances(similarities: Floats, stored: Task, groups: Indices) -> Floats:
     """Each image's mean similarity to the stored images of each class, those of its own group aside."""
     members = np.eye(stored.class_count, dtype=np.float32)[stored.labels]
     means = np.empty((len(similarities), stored.class_count), np.float32)
@@ -40,7 +40,7 @@ class Familiarity:
         return self.weights[0] * score + self.weights[1] * (resemblance - self.cohesion[label]) - self.bar
 
     @classmethod
-    def fit(cls, scores: Floats, resemblances: Floats, labels: NDArray[np.intp]) -> "Familiarity":
+    def fit(cls, scores: Floats, resemblances: Floats, labels: Indices) -> "Familiarity":
         """From the scores and resemblances that training images had while they were held out."""
         rows, class_count = np.arange(len(labels)), scores.shape[1]
         if len(labels) < 2:

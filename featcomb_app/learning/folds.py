@@ -3,10 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Indices
+
 
 def stratified_folds(
     labels: NDArray[np.integer], groups: NDArray[np.integer], *, count: int, seed: int
-) -> NDArray[np.intp]:
+) -> Indices:
     """The fold, from 0 to `count - 1`, of each image. Images of one group share a fold.
 
     Groups are dealt largest first, each to the fold that has least of its classes so far. A class may have

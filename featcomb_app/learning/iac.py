@@ -9,13 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats, Indices
 from featcomb_app.learning.blocks import Map
 from featcomb_app.learning.dominant_sets import discriminative_power
 from featcomb_app.learning.folds import stratified_folds
 from featcomb_app.learning.least_squares import RIDGE
 from featcomb_app.learning.orders import ORDERS
 from featcomb_app.learning.svm import held_out_svm_scores
-from featcomb_app.learning.task import Floats, Indices, Task, Verdict
+from featcomb_app.learning.task import Task, Verdict
 
 FOLDS = 5
 DOMINANT_SET_ORDER = "dominant-set"

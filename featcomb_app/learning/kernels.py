@@ -5,12 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from extractors.feature import Metric
 from featcomb_app.learning.blocks import Map, blocks
 from featcomb_app.learning.chi_squared import ChiSquared
 from featcomb_app.learning.products import products, squared_lengths
-
-Floats = NDArray[np.float32]
 
 #: A linear kernel is the chord of ``exp(-d / d0)`` from 0 to ``d0``, which puts both on one scale.
 CHORD_SLOPE = 1 - 1 / np.e

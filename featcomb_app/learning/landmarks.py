@@ -1,12 +1,10 @@
 """The least-squares SVM on landmarks (Nyström's method), fitted to kernel rows as they stream past."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from featcomb_app.learning.blocks import Map, blocks
 from featcomb_app.learning.least_squares import OFFSET, RIDGE
-
-Floats = NDArray[np.float32]
 
 #: Up to this many training images, the kernel is exact.
 EXACT_LIMIT = 10_000

@@ -5,13 +5,13 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import cython_lapack
 
+from extractors.arrays import Floats
 from extractors.compiled import compiled
 
 
-def invert_factor(matrix: NDArray[np.float32], ridge: float) -> NDArray[np.float32]:
+def invert_factor(matrix: Floats, ridge: float) -> Floats:
     """Overwrite a symmetric matrix with the lower triangular ``R`` whose ``R.T @ R`` inverts it plus a ridge.
 
     The ridge grows as far as it must: distances that are not Euclidean can give an indefinite kernel.
@@ -32,7 +32,7 @@ def invert_factor(matrix: NDArray[np.float32], ridge: float) -> NDArray[np.float
     return matrix
 
 
-def _run(name: str, flags: tuple[bytes, ...], matrix: NDArray[np.float32]) -> bool:
+def _run(name: str, flags: tuple[bytes, ...], matrix: Floats) -> bool:
     side, status = ctypes.byref(ctypes.c_int(len(matrix))), ctypes.c_int()
     _routine(name, len(flags))(*flags, side, matrix.ctypes.data, side, ctypes.byref(status))
     return status.value == 0
@@ -50,7 +50,7 @@ def _routine(name: str, flag_count: int) -> Any:
 
 
 @compiled
-def _clear_upper(matrix: NDArray[np.float32]) -> None:
+def _clear_upper(matrix: Floats) -> None:
     for row in range(len(matrix)):
         for column in range(row + 1, len(matrix)):
             matrix[row, column] = 0

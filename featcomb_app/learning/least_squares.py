@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats, Indices
 from featcomb_app.learning.lapack import invert_factor
-
-Floats = NDArray[np.float32]
 
 RIDGE = 0.01
 #: A constant added to the kernel, which acts as the bias.
@@ -17,7 +16,7 @@ def class_targets(labels: NDArray[np.integer], class_count: int) -> Floats:
     return (labels[:, None] == np.arange(class_count)).astype(np.float32) - np.float32(1 / class_count)
 
 
-def joint_groups(groups: NDArray[np.integer]) -> list[NDArray[np.intp]]:
+def joint_groups(groups: NDArray[np.integer]) -> list[Indices]:
     """The members of the groups of several images: one (groups, size) array for each size."""
     order = np.argsort(groups, kind="stable")
     _, starts, sizes = np.unique(groups[order], return_index=True, return_counts=True)
@@ -27,9 +26,7 @@ def joint_groups(groups: NDArray[np.integer]) -> list[NDArray[np.intp]]:
 class LeastSquares:
     """A fit to one kernel, which it overwrites. Scores are ``kernel rows @ coefficients + bias``."""
 
-    def __init__(
-        self, kernel: Floats, targets: Floats, joint: list[NDArray[np.intp]], ridge: float = RIDGE
-    ) -> None:
+    def __init__(self, kernel: Floats, targets: Floats, joint: list[Indices], ridge: float = RIDGE) -> None:
         kernel += np.float32(OFFSET)
         self._root, self._joint = invert_factor(kernel, ridge), joint
         self._diagonal = np.einsum("ij,ij->j", self._root, self._root)

@@ -2,12 +2,13 @@
 
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from extractors.costs import Costs
 from featcomb_app.learning import closed_form, iac
 from featcomb_app.learning.blocks import Map
 from featcomb_app.learning.least_squares import LeastSquares, class_targets, joint_groups
 from featcomb_app.learning.svm import fit_svm
-from featcomb_app.learning.task import Floats, Task
+from featcomb_app.learning.task import Task
 
 #: The paper selects on all the training images. Past this many, its preset takes a sample too.
 PAPER_SAMPLE = 3200

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Indices
 from featcomb_app.summary import Threshold
 
 CONFIDENCES = (0.0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
@@ -10,7 +11,7 @@ CALIBRATION_BINS = 15
 _NORMAL_95 = 1.96
 
 
-def confusion_matrix(labels: NDArray, predicted: NDArray, class_count: int) -> NDArray[np.intp]:
+def confusion_matrix(labels: NDArray, predicted: NDArray, class_count: int) -> Indices:
     counts = np.bincount(labels * class_count + predicted, minlength=class_count**2)
     return counts.reshape(class_count, class_count)
 

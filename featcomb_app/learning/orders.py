@@ -5,26 +5,28 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-Order = Callable[[NDArray[np.floating], int], NDArray[np.intp]]
+from extractors.arrays import Indices
+
+Order = Callable[[NDArray[np.floating], int], Indices]
 
 
-def descending(scores: NDArray[np.floating], seed: int) -> NDArray[np.intp]:
+def descending(scores: NDArray[np.floating], seed: int) -> Indices:
     """Strongest first; equal features keep their given order."""
     return np.argsort(-np.asarray(scores), kind="stable")
 
 
-def ascending(scores: NDArray[np.floating], seed: int) -> NDArray[np.intp]:
+def ascending(scores: NDArray[np.floating], seed: int) -> Indices:
     """Weakest first."""
     return descending(scores, seed)[::-1]
 
 
-def mixed(scores: NDArray[np.floating], seed: int) -> NDArray[np.intp]:
+def mixed(scores: NDArray[np.floating], seed: int) -> Indices:
     """The strongest and the weakest of those left, by turns."""
     ranking = descending(scores, seed)
     return np.column_stack([ranking, ranking[::-1]]).ravel()[: len(ranking)]
 
 
-def shuffled(scores: NDArray[np.floating], seed: int) -> NDArray[np.intp]:
+def shuffled(scores: NDArray[np.floating], seed: int) -> Indices:
     """An order that depends on the seed alone."""
     return np.random.default_rng(seed).permutation(len(scores))
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from extractors.compiled import compiled
 from featcomb_app.learning.blocks import blocks
 
@@ -12,7 +13,7 @@ _EXACT_RUN = 1024
 _FEW_ROWS = 64
 
 
-def products(rows: NDArray, others: NDArray) -> NDArray[np.float32]:
+def products(rows: NDArray, others: NDArray) -> Floats:
     """``rows @ others.T``."""
     if rows.shape[1] != others.shape[1]:
         raise ValueError(f"Rows have {rows.shape[1]} values, not {others.shape[1]}.")
@@ -28,7 +29,7 @@ def products(rows: NDArray, others: NDArray) -> NDArray[np.float32]:
     return result
 
 
-def squared_lengths(rows: NDArray) -> NDArray[np.float32]:
+def squared_lengths(rows: NDArray) -> Floats:
     if rows.dtype != np.int8:
         return np.einsum("ij,ij->i", rows, rows)
     result = np.zeros(len(rows), np.float32)
@@ -37,7 +38,7 @@ def squared_lengths(rows: NDArray) -> NDArray[np.float32]:
 
 
 @compiled
-def _add_byte_products(rows: NDArray[np.int8], others: NDArray[np.int8], result: NDArray[np.float32]) -> None:
+def _add_byte_products(rows: NDArray[np.int8], others: NDArray[np.int8], result: Floats) -> None:
     for j in range(len(others)):
         for i in range(len(rows)):
             for start in range(0, rows.shape[1], _EXACT_RUN):
@@ -45,7 +46,7 @@ def _add_byte_products(rows: NDArray[np.int8], others: NDArray[np.int8], result:
 
 
 @compiled
-def _add_byte_squares(rows: NDArray[np.int8], result: NDArray[np.float32]) -> None:
+def _add_byte_squares(rows: NDArray[np.int8], result: Floats) -> None:
     for i in range(len(rows)):
         for start in range(0, rows.shape[1], _EXACT_RUN):
             result[i] += _run_product(rows, i, rows, i, start)

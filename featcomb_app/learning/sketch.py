@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from extractors.compiled import compiled
-
-Floats = NDArray[np.float32]
 
 SKETCH_LENGTH = 4096
 

@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from featcomb_app.learning.familiarity import Familiarity, resemblances
 from featcomb_app.learning.least_squares import LeastSquares, class_targets, joint_groups
-from featcomb_app.learning.task import Floats, Task
+from featcomb_app.learning.task import Task
 
 ROUNDS = 4
 #: Tukey's fence, in interquartile ranges below the lower quartile.

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from extractors.compiled import compiled
 
 COST = 1000.0
@@ -23,12 +24,12 @@ class BinarySvm(NamedTuple):
     coefficients: NDArray[np.float64]
     """One an image: its dual variable times its sign."""
     bias: float
-    scores: NDArray[np.float32]
+    scores: Floats
     """`kernel @ coefficients + bias`, also for the images that were left out."""
     steps: int
 
 
-def class_signs(labels: NDArray[np.integer], class_count: int) -> NDArray[np.float32]:
+def class_signs(labels: NDArray[np.integer], class_count: int) -> Floats:
     """The `(class_count, n)` one-versus-all targets: 1 in the class, -1 outside it."""
     return np.where(labels == np.arange(class_count)[:, None], np.float32(1), np.float32(-1))
 
@@ -94,7 +95,7 @@ def held_out_svm_scores(
     return scores
 
 
-def _bias(residuals: NDArray[np.float32], can_rise: NDArray[np.bool_], can_fall: NDArray[np.bool_]) -> float:
+def _bias(residuals: Floats, can_rise: NDArray[np.bool_], can_fall: NDArray[np.bool_]) -> float:
     """The residual of the images on the margin or, with none there, the middle of the range allowed."""
     on_margin = can_rise & can_fall
     if on_margin.any():
@@ -105,13 +106,13 @@ def _bias(residuals: NDArray[np.float32], can_rise: NDArray[np.bool_], can_fall:
 
 @compiled
 def _optimise(
-    kernel: NDArray[np.float32],
-    diagonal: NDArray[np.float32],
+    kernel: Floats,
+    diagonal: Floats,
     lower: NDArray[np.float64],
     upper: NDArray[np.float64],
-    barriers: NDArray[np.float32],
+    barriers: Floats,
     coefficients: NDArray[np.float64],
-    residuals: NDArray[np.float32],
+    residuals: Floats,
     tolerance: float,
 ) -> int:
     """Maximise `signs @ a - a @ kernel @ a / 2` over `a` within bounds and of sum zero; count the steps.

@@ -6,10 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Indices
 from featcomb_app.learning.calibration import Calibration, Calibrator, balanced_weights
-
-Floats = NDArray[np.float32]
-Indices = NDArray[np.intp]
 
 #: A sample of many classes leaves some of them out, so that each of the rest can have this many images.
 FEWEST_SAMPLED = 10

@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats, Indices
 from extractors.costs import Costs
 from featcomb_app.learning.iac import average
 from featcomb_app.learning.least_squares import RIDGE, LeastSquares, class_targets, joint_groups
-from featcomb_app.learning.task import Floats, Task, Verdict
+from featcomb_app.learning.task import Task, Verdict
 
 #: Few and bounded steps keep the weights from fitting the noise of a small set.
 WEIGHT_STEPS = 4
@@ -124,7 +125,7 @@ class Trials:
         return LeastSquares(kernel, *self._problem, self.ridge)
 
     @cached_property
-    def _problem(self) -> tuple[Floats, list[NDArray[np.intp]]]:
+    def _problem(self) -> tuple[Floats, list[Indices]]:
         return class_targets(self.task.labels, self.task.class_count), joint_groups(self.task.groups)
 
     def _cost(self, weights: NDArray) -> float:

@@ -34,8 +34,6 @@ def label_folder(
     its options: a run is resumed only under the same one.
     """
     file_format = label_format(out)
-    if link and sort_into is None:
-        raise FeatcombError("--link needs --sort-into, the folder to make the links in.")
     real_folder = os.path.realpath(folder)
     real_sort_into = os.path.realpath(sort_into) if sort_into else ""
     if real_sort_into == real_folder:

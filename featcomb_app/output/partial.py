@@ -15,8 +15,6 @@ class PartialFile:
     """Making one checks that the run may go ahead, and changes no file."""
 
     def __init__(self, out: Path, run: dict[str, str], *, resume: bool, overwrite: bool) -> None:
-        if resume and overwrite:
-            raise FeatcombError("--resume and --overwrite contradict each other. Give one.")
         check_writable(out)
         self.out = out
         self.path = out.with_name(out.name + ".partial")

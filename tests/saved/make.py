@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from featcomb_app import ImageClassifier
-from featcomb_app.options import PRESETS
+from featcomb_app.presets import PRESETS
 from tests.pictures import TEXTURES, labelled, photo_like, texture, tinted
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from featcomb_app.learning.rivals.margin_programme import MarginProgramme, mix
 from featcomb_app.learning.rivals.problem import Problem, held_out_scores, svm_scores
 
@@ -35,7 +36,7 @@ def _boost(problem: Problem, *, weight_rows: int) -> NDArray[np.floating]:
     return mix(weights, scores).T
 
 
-def _choose_nu(problem: Problem, held_out: NDArray[np.float32], start: NDArray[np.float64]) -> float:
+def _choose_nu(problem: Problem, held_out: Floats, start: NDArray[np.float64]) -> float:
     """The `nu` whose weights, learnt on the other folds, classify most images correctly."""
     correct = np.zeros(len(NU_CHOICES))
     for fold in np.unique(problem.folds):

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.optimize import Bounds, linprog, minimize
 
+from extractors.arrays import Floats, Indices
+
 _SMOOTHING = 0.02
 _FINE_SMOOTHING = 0.004
 _NEARLY_BINDING = 0.02
@@ -21,13 +23,13 @@ _RIVALS_PER_ROUND = 4
 _TOLERANCE = 1e-5
 
 
-def mix(weights: NDArray[np.float64], scores: NDArray[np.float32]) -> NDArray[np.float32]:
+def mix(weights: NDArray[np.float64], scores: Floats) -> Floats:
     """The `(class_count, n)` weighted sums of the scores."""
     return (weights.astype(np.float32)[:, None, :] @ scores)[:, 0]
 
 
 class MarginProgramme:
-    def __init__(self, scores: NDArray[np.float32], labels: NDArray[np.integer]) -> None:
+    def __init__(self, scores: Floats, labels: NDArray[np.integer]) -> None:
         self._scores = np.ascontiguousarray(scores)
         self._labels = labels
         self._own = (labels, np.arange(len(labels)))
@@ -81,14 +83,14 @@ class MarginProgramme:
             pairs |= _lowest_of(np.where(pairs, np.inf, margins), enforced + _NEARLY_BINDING / 4)
             free |= wanted
 
-    def _margins(self, weights: NDArray[np.float64]) -> NDArray[np.float32]:
+    def _margins(self, weights: NDArray[np.float64]) -> Floats:
         """How far each image's class leads each other class: `(class_count, n)`, infinite for its own."""
         mixed = mix(weights, self._scores)
         margins = mixed[self._own] - mixed
         margins[self._own] = np.inf
         return margins
 
-    def _edges(self, duals: NDArray[np.float32], weight_rows: int) -> NDArray[np.float32]:
+    def _edges(self, duals: Floats, weight_rows: int) -> Floats:
         """The slope of `sum(duals * margins)` in each weight."""
         pulls = -duals
         pulls[self._own] = duals.sum(axis=0)
@@ -97,7 +99,7 @@ class MarginProgramme:
 
     def _solve_restricted(
         self, nu: float, pairs: NDArray[np.bool_], free: NDArray[np.bool_]
-    ) -> tuple[NDArray[np.float64], float, NDArray[np.float32]]:
+    ) -> tuple[NDArray[np.float64], float, Floats]:
         """Weights, rho and duals, given only the (class, image) constraints `pairs` and the weights `free`.
 
         HiGHS gets the dual, which has far fewer rows: minimise the sum of each weight row's largest edge,
@@ -147,7 +149,7 @@ def _lowest_of(margins: NDArray[np.floating], limits: NDArray[np.floating]) -> N
     return lowest & (margins < limits)
 
 
-def _one_hot(columns: NDArray[np.intp], width: int) -> sparse.csr_array:
+def _one_hot(columns: Indices, width: int) -> sparse.csr_array:
     return sparse.eye_array(width, format="csr")[columns]
 
 

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from featcomb_app.learning.svm import fit_svm, held_out_svm_scores
 
 
 @dataclass(frozen=True)
 class Problem:
-    train: NDArray[np.float32]
+    train: Floats
     """`(n_kernels, n, n)`, among the training images."""
-    test: NDArray[np.float32]
+    test: Floats
     """`(n_kernels, n_test, n)`, from the test images to the training images."""
     labels: NDArray[np.integer]
     class_count: int
@@ -34,7 +35,7 @@ def svm_scores(
     return test @ coefficients.astype(np.float32) + bias
 
 
-def weighted_sum(weights: NDArray[np.floating], kernels: NDArray[np.float32]) -> NDArray[np.float32]:
+def weighted_sum(weights: NDArray[np.floating], kernels: Floats) -> Floats:
     return np.tensordot(weights.astype(np.float32), kernels, axes=1)
 
 
@@ -44,7 +45,7 @@ def weighted_svm_scores(problem: Problem, weights: NDArray[np.floating]) -> NDAr
     return svm_scores(problem, weighted_sum(shares, problem.train), weighted_sum(shares, problem.test))
 
 
-def held_out_scores(problem: Problem) -> NDArray[np.float32]:
+def held_out_scores(problem: Problem) -> Floats:
     """The `(n_kernels, n, class_count)` held-out scores of an SVM on each kernel alone."""
     scores = [
         held_out_svm_scores(kernel, problem.labels, problem.class_count, problem.folds)

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from featcomb_app.learning.rivals.problem import Problem, svm_scores
 
 
@@ -10,7 +11,7 @@ def product(problem: Problem) -> NDArray[np.floating]:
     return svm_scores(problem, geometric_mean(problem.train), geometric_mean(problem.test))
 
 
-def geometric_mean(kernels: NDArray[np.float32]) -> NDArray[np.float32]:
+def geometric_mean(kernels: Floats) -> Floats:
     """Taken through logarithms, since the product of dozens of kernels underflows."""
     total = np.zeros_like(kernels[0])
     with np.errstate(divide="ignore"):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.arrays import Floats
 from featcomb_app.learning.rivals.problem import Problem, weighted_sum
 from featcomb_app.learning.svm import TOLERANCE, BinarySvm, class_signs, fit_binary_svm
 
@@ -18,7 +19,7 @@ class _Point(NamedTuple):
     """Kernel weights, with the SVM that they give."""
 
     weights: NDArray[np.float64]
-    kernel: NDArray[np.float32]
+    kernel: Floats
     svm: BinarySvm
     objective: float
 
@@ -37,7 +38,7 @@ def simple_mkl(problem: Problem) -> NDArray[np.floating]:
 
 
 def fit_mkl(
-    kernels: NDArray[np.float32], signs: NDArray[np.float32], averaged: BinarySvm
+    kernels: Floats, signs: Floats, averaged: BinarySvm
 ) -> tuple[NDArray[np.float64], NDArray[np.float64], float]:
     """The weights on the simplex that minimise the SVM's objective, and that SVM's coefficients and bias.
 
@@ -65,8 +66,8 @@ def fit_mkl(
 
 
 def _minimise(
-    kernels: NDArray[np.float32],
-    signs: NDArray[np.float32],
+    kernels: Floats,
+    signs: Floats,
     weights: NDArray[np.float64],
     start: NDArray[np.float64],
 ) -> _Point:
@@ -82,9 +83,7 @@ def _minimise(
     return point
 
 
-def _descend(
-    point: _Point, gradient: NDArray[np.float64], kernels: NDArray[np.float32], signs: NDArray[np.float32]
-) -> _Point:
+def _descend(point: _Point, gradient: NDArray[np.float64], kernels: Floats, signs: Floats) -> _Point:
     """Follow the reduced gradient, sliding along each face of the simplex that it meets while that helps."""
     largest = point.weights.argmax()
     direction = gradient[largest] - gradient
@@ -105,7 +104,7 @@ def _descend(
     return point
 
 
-def _search_line(near: _Point, far: _Point, signs: NDArray[np.float32]) -> _Point:
+def _search_line(near: _Point, far: _Point, signs: Floats) -> _Point:
     """Back off from `far` to the bottom of a fitted parabola until the objective is below `near`'s."""
     duals = near.svm.coefficients.astype(np.float32)
     for _ in range(_MAX_BACKTRACKS):
@@ -123,8 +122,8 @@ def _search_line(near: _Point, far: _Point, signs: NDArray[np.float32]) -> _Poin
 
 def _solve(
     weights: NDArray[np.float64],
-    kernel: NDArray[np.float32],
-    signs: NDArray[np.float32],
+    kernel: Floats,
+    signs: Floats,
     start: NDArray[np.float64],
 ) -> _Point:
     svm = fit_binary_svm(kernel, signs, start=start)
