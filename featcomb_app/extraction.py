@@ -1,6 +1,6 @@
 """Pixels to packed features: the one path that training and prediction share."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,6 +14,8 @@ from featcomb_app.networks import Weights, open_network
 
 #: One image's packed features, by name.
 Features = dict[str, NDArray]
+#: Gives one feature of several images. Only one is asked for at a time, as each may be large.
+Reader = Callable[[str], NDArray]
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from extractors.arrays import Floats, Indices
 from extractors.names import feature
-from featcomb_app.extraction import Features, stacked
-from featcomb_app.folding import Reader, build_machine
+from featcomb_app.extraction import Features, Reader, stacked
+from featcomb_app.folding import build_machine
 from featcomb_app.learning import methods
 from featcomb_app.learning.blocks import blocks
 from featcomb_app.learning.familiarity import resemblances
@@ -20,7 +21,7 @@ from featcomb_app.learning.landmarks import EXACT_LIMIT, LANDMARKS, LandmarkLeas
 from featcomb_app.learning.least_squares import class_targets
 from featcomb_app.learning.task import Task
 from featcomb_app.model import Machine
-from featcomb_app.scoring import PartKernel, weighted_kernel
+from featcomb_app.scoring import PartKernel, Scorer, sketches, weighted_kernel
 from featcomb_app.store import FeatureStore
 from featcomb_app.study import Study
 
@@ -35,17 +36,19 @@ CHUNK = 2048
 class Fit:
     machine: Machine
     stored_rows: Indices
-    #: The images that were held out, with their scores and their resemblance to each class.
+    sketches: NDArray[np.int8]
+    #: The images that were held out: their scores, their resemblance to each class, and the lookout's scores.
     held_out_rows: Indices
     held_out: Floats
     resemblances: Floats
+    decoy_scores: Floats
 
 
-def fit(study: Study, seed: int) -> Fit:
+def fit(study: Study, lookout: Scorer, seed: int) -> Fit:
     if len(study.images.task) <= EXACT_LIMIT:
-        return _fit_exactly(study, seed)
+        return _fit_exactly(study, lookout, seed)
     logger.info("With over %d images, the classifier is built on %d landmarks.", EXACT_LIMIT, LANDMARKS)
-    return _fit_on_landmarks(study, seed)
+    return _fit_on_landmarks(study, lookout, seed)
 
 
 @contextmanager
@@ -73,16 +76,20 @@ def features_and_kernel(study: Study, rows: Indices) -> Iterator[tuple[Indices, 
         yield rows, store.__getitem__, total
 
 
-def _fit_exactly(study: Study, seed: int) -> Fit:
+def _fit_exactly(study: Study, lookout: Scorer, seed: int) -> Fit:
     with features_and_kernel(study, np.arange(len(study.images.task))) as (rows, features, kernel):
         task = study.images.task.part(rows)
         likeness = resemblances(kernel, task, task.groups)
         coefficients, bias, held_out = methods.fit(study.preset, kernel, task, seed, study.selection.ridge)
         machine = build_machine(study.parts, features, coefficients, bias, study.corpus.workers.map)
-    return Fit(machine, rows, rows, held_out.astype(np.float32), likeness)
+        sketched, decoy_scores = (
+            sketches(study.parts, features, len(rows)),
+            lookout(features, len(rows)).total,
+        )
+    return Fit(machine, rows, sketched, rows, held_out.astype(np.float32), likeness, decoy_scores[:, 0])
 
 
-def _fit_on_landmarks(study: Study, seed: int) -> Fit:
+def _fit_on_landmarks(study: Study, lookout: Scorer, seed: int) -> Fit:
     task, corpus, mapper = study.images.task, study.corpus, study.corpus.workers.map
     names = [part.name for part in study.parts]
     held_out_rows = _set_aside(task, seed)
@@ -106,24 +113,35 @@ def _fit_on_landmarks(study: Study, seed: int) -> Fit:
             total += kernels[name](packed)
         return total
 
-    def add(rows: Indices, description: str) -> Iterator[tuple[Indices, Floats]]:
+    def add(rows: Indices, description: str) -> Iterator[tuple[Indices, list[Features], Floats]]:
         stream = corpus.features([study.images.scans[row] for row in rows], names, description)
         for chunk in blocks(len(rows), CHUNK):
             batch = list(islice(stream, CHUNK))
             values = np.vstack(list(mapper(kernel_rows, (batch[some] for some in blocks(len(batch), 512)))))
             regression.add(values, class_targets(task.labels[rows[chunk]], task.class_count))
-            yield rows[chunk], values
+            yield rows[chunk], batch, values
 
     for _ in add(np.setdiff1d(others, landmarks), "Fitting on landmarks"):
         pass
     coefficients, bias = regression.solve()
     scores, likeness = ([np.empty((0, task.class_count), np.float32)] for _ in range(2))
-    for rows, values in add(held_out_rows, "Checking the fit"):
+    decoy_scores = [np.empty(0, np.float32)]
+    for rows, batch, values in add(held_out_rows, "Checking the fit"):
         scores.append(values @ coefficients + bias)
         likeness.append(resemblances(values, task.part(landmarks), task.groups[rows]))
+        decoy_scores.append(lookout(stacked(batch, names).__getitem__, len(batch)).total[:, 0])
     kernels.clear()
     machine = build_machine(study.parts, stored.__getitem__, *regression.solve(), mapper)
-    return Fit(machine, landmarks, held_out_rows, np.vstack(scores), np.vstack(likeness))
+    sketched = sketches(study.parts, stored.__getitem__, len(landmarks))
+    return Fit(
+        machine,
+        landmarks,
+        sketched,
+        held_out_rows,
+        np.vstack(scores),
+        np.vstack(likeness),
+        np.hstack(decoy_scores),
+    )
 
 
 def _set_aside(task: Task, seed: int) -> Indices:

@@ -1,6 +1,5 @@
 """Making a kernel machine small: linear kernels fold into one row of weights a class."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -8,14 +7,12 @@ from numpy.typing import NDArray
 
 from extractors.arrays import Floats
 from extractors.feature import signed_bytes
+from featcomb_app.extraction import Reader
 from featcomb_app.learning.blocks import Map, blocks
 from featcomb_app.learning.kernels import inverse_lengths
 from featcomb_app.learning.products import squared_lengths
 from featcomb_app.model import Machine, Part
-from featcomb_app.scoring import cosine_gain, sketches
-
-#: Gives one feature of all the stored images. Only one is asked for at a time, as each may be large.
-Reader = Callable[[str], NDArray]
+from featcomb_app.scoring import cosine_gain
 
 
 def build_machine(
@@ -27,7 +24,7 @@ def build_machine(
     constant = sum(part.weight - cosine_gain(part) for part in linear)
     bias = (bias + constant * coefficients.sum(axis=0, dtype=np.float64)).astype(np.float32)
     stored = {part.name: features(part.name) for part in parts if not part.is_linear}
-    return Machine(parts, coefficients, bias, stored, folded, sketches(parts, features, len(coefficients)))
+    return Machine(parts, coefficients, bias, stored, folded)
 
 
 def _fold(part: Part, rows: NDArray, coefficients: Floats, mapper: Map) -> tuple[NDArray[np.int8], Floats]:

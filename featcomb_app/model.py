@@ -28,7 +28,7 @@ class Part:
 
 @dataclass(frozen=True)
 class Machine:
-    """The kernel classifier over the stored images: all the training images, or landmarks."""
+    """A kernel machine over stored images. The classifier's are all the training images, or landmarks."""
 
     parts: list[Part]
     #: Shapes (stored images, classes) and (classes,).
@@ -38,8 +38,6 @@ class Machine:
     stored: Features
     #: A linear kernel folds into one row of weights a class: bytes, and the size of each row's step.
     folded: dict[str, tuple[NDArray[np.int8], Floats]]
-    #: In place of the linear features, a short sketch of them, by which similar images are still found.
-    sketches: NDArray[np.int8]
 
 
 @dataclass(frozen=True)
@@ -49,6 +47,10 @@ class Model:
     #: For each stored image, its path within the training data and its class's number.
     stored_names: list[str]
     stored_labels: list[int]
+    #: In place of the linear features, a short sketch of them, by which similar images are still found.
+    sketches: NDArray[np.int8]
     calibration: Calibration
+    #: Scores an image for how like a decoy it is.
+    lookout: Machine
     familiarity: Familiarity
     summary: TrainingSummary

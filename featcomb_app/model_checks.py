@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from extractors import vocabularies
 from extractors.names import NETWORK_PREFIX, feature
 from featcomb_app.learning.sketch import SKETCH_LENGTH
-from featcomb_app.model import Model
+from featcomb_app.model import Machine, Model
 from featcomb_app.presets import PRESETS
 from featcomb_app.summary import TrainingSummary
 
@@ -47,7 +47,7 @@ def _conditions(model: Model) -> Iterator[tuple[bool, str]]:
     yield stored > 0 and len(model.stored_labels) == stored, "stored images"
     yield all(0 <= label < classes for label in model.stored_labels), "stored labels"
     yield len(model.familiarity.cohesion) == classes, "measure of familiarity"
-    settings = [summary, machine.parts, model.familiarity, model.calibration.sharpness]
+    settings = [summary, machine.parts, model.lookout.parts, model.familiarity, model.calibration.sharpness]
     yield _all_modest(msgspec.to_builtins(settings)) and model.calibration.sharpness > 0, "numbers"
     yield [part.name for part in machine.parts] == summary.selected and bool(summary.selected), "features"
     yield (
@@ -57,10 +57,22 @@ def _conditions(model: Model) -> Iterator[tuple[bool, str]]:
     yield all(name in recipe.networks for name in candidates if name.startswith(NETWORK_PREFIX)), "networks"
     yield all(name.startswith(NETWORK_PREFIX) for name in recipe.networks), "networks"
 
-    yield _is(machine.coefficients, (stored, classes)), "coefficients"
-    yield _is(machine.bias, (classes,)) and _is(model.calibration.offsets, (classes,)), "biases"
+    yield from _machine_conditions(machine, stored, classes)
+    watched = [part.name for part in model.lookout.parts]
+    yield 0 < len(watched) == len(set(watched) & set(summary.selected)), "lookout"
+    yield from _machine_conditions(model.lookout, model.lookout.coefficients.size, 1)
+    yield _is(model.calibration.offsets, (classes,)), "biases"
     sketch_length = SKETCH_LENGTH if any(part.is_linear for part in machine.parts) else 0
-    yield machine.sketches.dtype == np.int8 and machine.sketches.shape == (stored, sketch_length), "sketches"
+    yield model.sketches.dtype == np.int8 and model.sketches.shape == (stored, sketch_length), "sketches"
+    for name, shapes in vocabularies.shapes(map(feature, candidates), recipe.view.size).items():
+        for key, shape in shapes.items():
+            largest = _LARGEST_LOGARITHM if key.startswith("log_") else _LARGEST_IN_VOCABULARY
+            yield _is(recipe.vocabularies[name][key], shape, largest), f"vocabulary {name}"
+
+
+def _machine_conditions(machine: Machine, stored: int, classes: int) -> Iterator[tuple[bool, str]]:
+    yield _is(machine.coefficients, (stored, classes)), "coefficients"
+    yield _is(machine.bias, (classes,)), "biases"
     for part in machine.parts:
         yield part.weight > 0 and part.scale > 1 / _LARGEST, f"kernel for {part.name}"
         if part.is_linear:
@@ -70,10 +82,6 @@ def _conditions(model: Model) -> Iterator[tuple[bool, str]]:
             yield _is_histograms(machine.stored[part.name], stored), f"stored {part.name}"
         else:
             yield _is_rows_of_bytes(machine.stored[part.name], stored), f"stored {part.name}"
-    for name, shapes in vocabularies.shapes(map(feature, candidates), recipe.view.size).items():
-        for key, shape in shapes.items():
-            largest = _LARGEST_LOGARITHM if key.startswith("log_") else _LARGEST_IN_VOCABULARY
-            yield _is(recipe.vocabularies[name][key], shape, largest), f"vocabulary {name}"
 
 
 def _shares(summary: TrainingSummary) -> Iterator[float | None]:

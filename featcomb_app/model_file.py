@@ -53,6 +53,7 @@ class _Settings:
     view: View
     networks: dict[str, Weights]
     parts: list[Part]
+    lookout_parts: list[Part]
     stored_names: list[str]
     stored_labels: list[int]
     sharpness: float
@@ -178,6 +179,7 @@ def _settings(model: Model) -> _Settings:
         model.recipe.view,
         dict(model.recipe.networks),
         model.machine.parts,
+        model.lookout.parts,
         model.stored_names,
         model.stored_labels,
         model.calibration.sharpness,
@@ -187,46 +189,56 @@ def _settings(model: Model) -> _Settings:
 
 
 def _arrays(model: Model) -> dict[str, NDArray]:
-    machine = model.machine
+    return {
+        "offsets": model.calibration.offsets,
+        "sketches": model.sketches,
+        **_prefixed("vocabulary/", model.recipe.arrays()),
+        **_prefixed("classifier/", _machine_arrays(model.machine)),
+        **_prefixed("lookout/", _machine_arrays(model.lookout)),
+    }
+
+
+def _machine_arrays(machine: Machine) -> dict[str, NDArray]:
     return {
         "coefficients": machine.coefficients,
         "bias": machine.bias,
-        "offsets": model.calibration.offsets,
-        "sketches": machine.sketches,
-        **{f"vocabulary/{name}": array for name, array in model.recipe.arrays().items()},
-        **{f"stored/{name}": array for name, array in machine.stored.items()},
+        **_prefixed("stored/", machine.stored),
         **{f"folded/{name}": weights for name, (weights, _) in machine.folded.items()},
         **{f"steps/{name}": steps for name, (_, steps) in machine.folded.items()},
     }
 
 
 def _assemble(settings: _Settings, arrays: dict[str, NDArray], home: Path) -> Model:
-    def under(prefix: str) -> dict[str, NDArray]:
-        return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
-
     networks = {
         name: weights
         if weights.revision
         else replace(weights, location=os.path.normpath(home / weights.location))
         for name, weights in settings.networks.items()
     }
-    folded = {name: (weights, arrays[f"steps/{name}"]) for name, weights in under("folded/").items()}
     return Model(
-        Recipe(settings.view, Recipe.vocabularies_in(under("vocabulary/")), networks),
-        Machine(
-            settings.parts,
-            arrays["coefficients"],
-            arrays["bias"],
-            under("stored/"),
-            folded,
-            arrays["sketches"],
-        ),
+        Recipe(settings.view, Recipe.vocabularies_in(_under("vocabulary/", arrays)), networks),
+        _assemble_machine(settings.parts, _under("classifier/", arrays)),
         settings.stored_names,
         settings.stored_labels,
+        arrays["sketches"],
         Calibration(settings.sharpness, arrays["offsets"]),
+        _assemble_machine(settings.lookout_parts, _under("lookout/", arrays)),
         settings.familiarity,
         settings.summary,
     )
+
+
+def _assemble_machine(parts: list[Part], arrays: dict[str, NDArray]) -> Machine:
+    folded = {name: (weights, arrays[f"steps/{name}"]) for name, weights in _under("folded/", arrays).items()}
+    return Machine(parts, arrays["coefficients"], arrays["bias"], _under("stored/", arrays), folded)
+
+
+def _prefixed(prefix: str, arrays: dict[str, NDArray]) -> dict[str, NDArray]:
+    return {prefix + name: array for name, array in arrays.items()}
+
+
+def _under(prefix: str, arrays: dict[str, NDArray]) -> dict[str, NDArray]:
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
 
 
 def _relative(folder: str, home: Path) -> str:

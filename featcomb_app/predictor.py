@@ -11,14 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from extractors.arrays import Floats
 from featcomb_app.errors import FeatcombError, UnreadableImageError
 from featcomb_app.extraction import Features, stacked
 from featcomb_app.images.decode import decode
 from featcomb_app.images.opening import ImageSource
+from featcomb_app.learning.calibration import compressed
 from featcomb_app.model import Model
 from featcomb_app.model_file import write_model
 from featcomb_app.prediction import Explanation, Neighbour, Prediction, Status
-from featcomb_app.scoring import Scorer, Scores
+from featcomb_app.scoring import ModelScorer, Scores
 from featcomb_app.summary import TrainingSummary
 from featcomb_app.workers import Workers
 
@@ -43,7 +45,7 @@ class Predictor:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._scorer: Scorer | None = None
+        self._scorer: ModelScorer | None = None
         self._building = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -100,10 +102,10 @@ class Predictor:
             _predict_batch, (self, request), located, "Classifying", total, portable=portable
         )
 
-    def _score(self, features: Features) -> Scores:
+    def _score(self, rows: list[Features]) -> tuple[Scores, Floats]:
         with self._building:
-            self._scorer = self._scorer or Scorer(self.model.machine)
-        return self._scorer(features)
+            self._scorer = self._scorer or ModelScorer(self.model)
+        return self._scorer(stacked(rows, self.summary.selected).__getitem__, len(rows))
 
     def _all_readable(self, images: Any, top: int, jobs: int | None) -> list[Prediction]:
         predictions = self.classify(images, top=top, jobs=jobs)
@@ -134,11 +136,8 @@ def _predict_batch(job: tuple[Predictor, Request], images: list[_Located]) -> li
             pixels.append(decode(image.source, model.recipe.view))
         except UnreadableImageError as error:
             causes[at] = str(error)
-    names, answers = model.summary.selected, iter(list[Prediction]())
-    if pixels:
-        answers = _answers(
-            model, predictor._score(stacked(model.recipe.extract(pixels, names), names)), request
-        )
+    rows = model.recipe.extract(pixels, model.summary.selected)
+    answers = iter(_answers(model, *predictor._score(rows), request) if rows else [])
     return [
         Prediction(image.shown, "", None, "error", causes[at])
         if at in causes
@@ -147,15 +146,14 @@ def _predict_batch(job: tuple[Predictor, Request], images: list[_Located]) -> li
     ]
 
 
-def _answers(model: Model, scores: Scores, request: Request) -> Iterator[Prediction]:
-    classes = model.summary.classes
-    levelled, stored_labels = model.calibration.levelled(scores.total), np.array(model.stored_labels)
-    for row, probabilities in enumerate(model.calibration.probabilities(scores.total)):
+def _answers(model: Model, scores: Scores, decoy_scores: Floats, request: Request) -> Iterator[Prediction]:
+    classes, totals = model.summary.classes, compressed(scores.total)
+    sizes = np.maximum(np.bincount(labels := np.array(model.stored_labels), minlength=len(classes)), 1)
+    resemblances = np.array([np.bincount(labels, row, len(classes)) / sizes for row in scores.similarities])
+    familiarities = model.familiarity(model.calibration.levelled(totals), resemblances, decoy_scores)
+    for row, probabilities in enumerate(model.calibration.probabilities(totals)):
         ranking = np.argsort(-probabilities, kind="stable")
-        confidence = float(probabilities[ranking[0]])
-        members = scores.similarities[row, stored_labels == ranking[0]]
-        resemblance = float(members.sum(dtype=np.float64)) / max(len(members), 1)
-        familiarity = model.familiarity(int(ranking[0]), float(levelled[row, ranking[0]]), resemblance)
+        confidence, familiarity = float(probabilities[ranking[0]]), float(familiarities[row])
         status: Status = "unsure" if confidence < request.min_confidence else "ok"
         yield Prediction(
             "",
@@ -170,7 +168,14 @@ def _answers(model: Model, scores: Scores, request: Request) -> Iterator[Predict
 
 def _explanation(model: Model, scores: Scores, row: int, label: int, runner_up: int) -> Explanation:
     similarities, classes = scores.similarities[row], model.summary.classes
-    leads = model.calibration.sharpness * (scores.by_part[:, row, label] - scores.by_part[:, row, runner_up])
+    # The features share the log odds in proportion to their leads.
+    pair = scores.total[row, [label, runner_up]].astype(np.float64)
+    slope = np.ptp(compressed(pair)) / np.ptp(pair) if np.ptp(pair) else 1
+    leads = (
+        slope
+        * model.calibration.sharpness
+        * (scores.by_part[:, row, label] - scores.by_part[:, row, runner_up])
+    )
     return Explanation(
         [
             Neighbour(model.stored_names[at], classes[model.stored_labels[at]], float(similarities[at]))

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from extractors.arrays import Pixels
 from featcomb_app.cache import Cache
 from featcomb_app.errors import FeatcombError, UnreadableImageError
-from featcomb_app.images.decode import decode
+from featcomb_app.images.decode import decode, decode_with_side
 from featcomb_app.images.opening import ImageSource
 from featcomb_app.images.view import View
-from featcomb_app.learning.duplicates import fingerprint
+from featcomb_app.learning.duplicates import LARGE, fingerprint
 from featcomb_app.workers import Workers
 
 #: Decoded images are kept for the next step while they fit in this.
@@ -30,6 +30,10 @@ class Scan:
     fingerprint: NDArray[np.uint8]
     is_colour: bool
     kept: Pixels | None
+
+    @classmethod
+    def of(cls, pixels: Pixels, source_side: float = LARGE) -> "Scan":
+        return cls(pixels, _digest(pixels), fingerprint(pixels, source_side), pixels.ndim == 3, pixels)
 
     def pixels(self, view: View) -> Pixels:
         if self.kept is not None:
@@ -63,10 +67,10 @@ def _scan(source: ImageSource, view: View, cache: Cache | None, keep: bool) -> S
     if cache and key and (entry := cache.get(key)):
         return Scan(source, entry["digest"].tobytes(), entry["fingerprint"], bool(entry["is_colour"]), None)
     try:
-        pixels = decode(source, view)
+        pixels, side = decode_with_side(source, view)
     except UnreadableImageError as error:
         return str(error)
-    found = Scan(source, _digest(pixels), fingerprint(pixels), pixels.ndim == 3, pixels if keep else None)
+    found = replace(Scan.of(pixels, side), source=source, kept=pixels if keep else None)
     if cache and key and key == _file_key(source, view):
         digest = np.frombuffer(found.digest, np.uint8)
         cache.put(

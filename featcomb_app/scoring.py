@@ -1,7 +1,6 @@
 """Applying a kernel machine to packed features. An image's results never depend on its batch."""
 
 import zlib
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +10,7 @@ from extractors.arrays import Floats
 from extractors.feature import signed_bytes
 from extractors.names import feature
 from featcomb_app.errors import FeatcombError
-from featcomb_app.extraction import Features
+from featcomb_app.extraction import Reader
 from featcomb_app.learning.blocks import blocks
 from featcomb_app.learning.kernels import (
     CHORD_SLOPE,
@@ -23,7 +22,7 @@ from featcomb_app.learning.kernels import (
 )
 from featcomb_app.learning.products import products, squared_lengths
 from featcomb_app.learning.sketch import SKETCH_LENGTH, add_to_sketches
-from featcomb_app.model import Machine, Part
+from featcomb_app.model import Machine, Model, Part
 
 
 class PartKernel:
@@ -52,7 +51,7 @@ def cosine_gain(part: Part) -> float:
     return 2 * CHORD_SLOPE * part.weight / part.scale
 
 
-def sketches(parts: list[Part], features: Callable[[str], NDArray], count: int) -> NDArray[np.int8]:
+def sketches(parts: list[Part], features: Reader, count: int) -> NDArray[np.int8]:
     """One row an image, whose cosines approximate the mean of the linear parts' cosines."""
     linear = [part for part in parts if part.is_linear]
     if not linear:
@@ -70,7 +69,7 @@ class Scores:
     #: Shape (parts, images, classes), without the bias.
     by_part: Floats
     total: Floats
-    #: The average kernel against each stored image, with sketches standing in for the linear parts.
+    #: The weighted kernels of the parts that are not linear, against each stored image.
     similarities: Floats
 
 
@@ -82,14 +81,13 @@ class Scorer:
             for part in machine.parts
             if not part.is_linear
         }
-        self._sketches = Reference("linear", machine.sketches)
 
-    def __call__(self, features: Features) -> Scores:
-        machine, count = self._machine, len(next(iter(features.values())))
+    def __call__(self, features: Reader, count: int) -> Scores:
+        machine = self._machine
         by_part = np.empty((len(machine.parts), count, len(machine.bias)), np.float32)
         similarities = np.zeros((count, len(machine.coefficients)), np.float32)
         for scores, part in zip(by_part, machine.parts, strict=True):
-            packed = features[part.name]
+            packed = features(part.name)
             expected = machine.folded[part.name][0] if part.is_linear else machine.stored[part.name]
             if packed.shape[1:] != expected.shape[1:]:
                 raise FeatcombError(
@@ -104,8 +102,22 @@ class Scorer:
                 rows = self._kernels[part.name](packed)
                 similarities += rows
                 scores[:] = [row @ machine.coefficients for row in rows]
-        if linear := [part for part in machine.parts if part.is_linear]:
-            distances = self._sketches.distances(sketches(linear, features.__getitem__, count))
-            gain, weight = sum(map(cosine_gain, linear)), sum(part.weight for part in linear)
-            similarities += np.float32(weight) - np.float32(gain / 2) * distances
-        return Scores(by_part, by_part.sum(axis=0) + machine.bias, similarities)
+        return Scores(by_part, sum(by_part, machine.bias), similarities)
+
+
+class ModelScorer:
+    """Both of a model's machines. Its similarities have sketches standing in for the linear parts."""
+
+    def __init__(self, model: Model) -> None:
+        self._classifier, self._lookout = Scorer(model.machine), Scorer(model.lookout)
+        self._linear = [part for part in model.machine.parts if part.is_linear]
+        self._sketches = Reference("linear", model.sketches)
+
+    def __call__(self, features: Reader, count: int) -> tuple[Scores, Floats]:
+        """The classifier's scores, and the lookout's."""
+        scores = self._classifier(features, count)
+        if self._linear:
+            distances = self._sketches.distances(sketches(self._linear, features, count))
+            gain, weight = sum(map(cosine_gain, self._linear)), sum(part.weight for part in self._linear)
+            scores.similarities[:] += np.float32(weight) - np.float32(gain / 2) * distances
+        return scores, self._lookout(features, count).total[:, 0]

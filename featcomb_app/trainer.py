@@ -10,10 +10,13 @@ from extractors.arrays import Floats
 from extractors.names import feature
 from featcomb_app.fitting import Fit, fit
 from featcomb_app.learning import metrics
-from featcomb_app.learning.calibration import Calibrator, balanced_weights
+from featcomb_app.learning.calibration import Calibrator, balanced_weights, compressed
 from featcomb_app.learning.familiarity import Familiarity
+from featcomb_app.learning.task import Task
+from featcomb_app.lookout import Lookout, train_lookout
 from featcomb_app.model import Model
 from featcomb_app.options import Options
+from featcomb_app.scoring import Scorer
 from featcomb_app.study import Study, study
 from featcomb_app.summary import ClassRecall, CurvePoint, FeatureScore, TrainingSummary
 from featcomb_app.training_set import Example
@@ -26,24 +29,24 @@ CONFUSIONS_SHOWN = 3
 
 def train_model(examples: Sequence[Example], options: Options, workers: Workers) -> Model:
     found = study(examples, options, workers)
-    fitted = fit(found, options.seed)
+    lookout = train_lookout(found, options.seed)
+    fitted = fit(found, Scorer(lookout.machine), options.seed)
     images, task, rows = found.images, found.images.task, fitted.held_out_rows
     _report_limits(found)
 
-    held_out = _unflattered(found, fitted)
+    held_out = compressed(_unflattered(found, fitted))
     weights = balanced_weights(task.labels[rows], task.judged[rows])
     calibration = Calibrator(task.labels[rows], weights, task.class_sizes).fit(held_out)
 
-    judged = task.judged[rows]
     return Model(
         found.corpus.recipe,
         fitted.machine,
         [images.examples[row].name for row in fitted.stored_rows],
         task.labels[fitted.stored_rows].tolist(),
+        fitted.sketches,
         calibration,
-        Familiarity.fit(
-            calibration.levelled(held_out[judged]), fitted.resemblances[judged], task.labels[rows[judged]]
-        ),
+        lookout.machine,
+        _familiarity(task, fitted, lookout, calibration.levelled(held_out)),
         _summary(found, fitted, calibration.probabilities(held_out), weights, options.seed),
     )
 
@@ -54,6 +57,18 @@ def _unflattered(found: Study, fitted: Fit) -> Floats:
     scores = fitted.held_out.copy()
     scores[np.ix_(among_held_out, found.sample_classes)] -= found.selection.flattery[among_sample]
     return scores
+
+
+def _familiarity(task: Task, fitted: Fit, lookout: Lookout, scores: Floats) -> Familiarity:
+    """Fitted to the images that the lookout has not learned from, or that it can hold out."""
+    rows, decoy_scores = fitted.held_out_rows, fitted.decoy_scores.copy()
+    fair = ~np.isin(task.groups[rows], task.groups[lookout.rows])
+    _, among_held_out, among_lookout = np.intersect1d(rows, lookout.rows, return_indices=True)
+    decoy_scores[among_held_out], fair[among_held_out] = lookout.held_out[among_lookout], True
+    fair &= task.judged[rows]
+    return Familiarity.fit(
+        scores[fair], fitted.resemblances[fair], decoy_scores[fair], task.labels[rows[fair]]
+    )
 
 
 def _report_limits(found: Study) -> None:

@@ -42,13 +42,13 @@ def digest(data, **options):
 
 def test_corrections_reuse_everything_and_added_images_cost_only_themselves(data, tmp_path, extracted):
     featcomb_app.train(data, preset="fast").save(tmp_path / "first")
-    assert len(extracted) == 18
+    assert len(extracted) == 2 * 18  # Each image, and its decoy.
     (data / "blobs" / "blobs-0.png").rename(data / "checks" / "moved.png")
     digest(data)
-    assert len(extracted) == 18
+    assert len(extracted) == 2 * 18
     save(texture("blobs", 77), data / "blobs" / "new.png")
     assert featcomb_app.train(data, from_model=tmp_path / "first").summary.preset == "fast"
-    assert len(extracted) == 19
+    assert len(extracted) == 2 * 19
 
 
 @pytest.mark.parametrize("change", [{"seed": 1}, {"size": 64}, {"crop": (0, 0, 40, 48)}, {}])

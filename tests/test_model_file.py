@@ -16,7 +16,7 @@ from featcomb_app.cli.summary_text import show_summary
 from featcomb_app.identity import content_digest
 from featcomb_app.model_file import model_digest, read_model, write_model
 from tests.pictures import texture
-from tests.saved.make import PRESETS, probes
+from tests.saved.make import PRESETS, answers
 
 SAVED = Path(__file__).parent / "saved"
 ORIGINAL = SAVED / "fast.model"
@@ -63,9 +63,9 @@ def is_refused_or_sound(path):
 @pytest.mark.parametrize("preset", PRESETS)
 def test_saved_models_give_their_pinned_predictions(preset):
     pinned = json.loads((SAVED / "predictions.json").read_text(encoding="utf-8"))[preset]
-    np.testing.assert_allclose(
-        featcomb_app.load(SAVED / f"{preset}.model").predict_proba(probes()), pinned, atol=1e-3
-    )
+    found = answers(featcomb_app.load(SAVED / f"{preset}.model"))
+    np.testing.assert_allclose(found["probabilities"], pinned["probabilities"], atol=1e-3)
+    np.testing.assert_allclose(found["familiarity"], pinned["familiarity"], atol=0.05)
 
 
 def test_a_model_holds_no_absolute_path_and_survives_a_round_trip(model_path, train_folder, tmp_path):
@@ -141,8 +141,8 @@ def test_any_forged_array_is_refused_or_sound(scratch, alter):
 
 def test_refusals_name_their_cause(scratch):
     manifest, arrays = contents()
-    huge = {"arrays": manifest["arrays"] | {"bias": {"dtype": "<f4", "shape": [10**9, 10**9]}}}
-    objects = {"arrays": manifest["arrays"] | {"bias": {"dtype": "|O", "shape": [3]}}}
+    huge = {"arrays": manifest["arrays"] | {"offsets": {"dtype": "<f4", "shape": [10**9, 10**9]}}}
+    objects = {"arrays": manifest["arrays"] | {"offsets": {"dtype": "|O", "shape": [3]}}}
     for change, cause in (
         ({"version": 2}, "newer model format"),
         (huge, "arrays claim"),

@@ -12,6 +12,7 @@ from featcomb_app import FeatcombError
 from featcomb_app.extraction import stacked
 from featcomb_app.images.decode import decode
 from featcomb_app.learning.kernels import cross_distances
+from featcomb_app.predictor import Predictor
 from featcomb_app.scoring import Scorer, weighted_kernel
 from tests.command import featcomb_json
 from tests.pictures import TEXTURES, labelled, photo_like, save, texture
@@ -88,7 +89,7 @@ def test_folded_weights_score_as_the_kernel_does(train_folder):
         part, cross_distances(feature(part.name).metric, new[part.name], stored[part.name])
     )
     np.testing.assert_allclose(
-        Scorer(model.machine)(new).total, (rows + 1) @ model.machine.coefficients, atol=2e-3
+        Scorer(model.machine)(new.get, 1).total, (rows + 1) @ model.machine.coefficients, atol=2e-3
     )
 
 
@@ -99,12 +100,12 @@ def test_an_explanation_names_the_image_itself_and_adds_up(model, train_folder):
         "checks",
     )
     assert prediction.explanation.features.keys() == set(model.summary.selected)
-    label, runner_up = (model.classes.index(name) for name in list(prediction.top)[:2])
-    bias = model.model.calibration.sharpness * (
-        model.model.machine.bias[label] - model.model.machine.bias[runner_up]
+    machine = replace(model.model.machine, bias=np.zeros_like(model.model.machine.bias))
+    (unbiased,) = Predictor(replace(model.model, machine=machine)).classify(
+        texture("checks", 300), explain=True
     )
-    odds = np.log(prediction.confidence / list(prediction.top.values())[1])
-    assert sum(prediction.explanation.features.values()) + bias == pytest.approx(odds, abs=1e-3)
+    first, second, _ = unbiased.top.values()
+    assert sum(unbiased.explanation.features.values()) == pytest.approx(np.log(first / second), abs=1e-3)
 
 
 def test_answers_below_the_minimum_confidence_are_unsure(model):

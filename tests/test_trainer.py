@@ -9,8 +9,12 @@ from PIL import Image
 
 import featcomb_app
 from featcomb_app import FeatcombError, ImageClassifier, fitting, store
+from featcomb_app.extraction import stacked
+from featcomb_app.images.decode import decode
+from featcomb_app.images.decoys import decoy
 from featcomb_app.learning import closed_form
 from featcomb_app.model_file import model_digest
+from featcomb_app.scoring import Scorer
 from tests.pictures import TEXTURES, arrow, labelled, photo_like, save, texture, texture_folder, tinted
 
 FEW = "hog180,lbp_whole,quick_fv,quick_cov"
@@ -124,6 +128,16 @@ def test_unfamiliar_images_keep_their_best_label(model_path):
     assert all(one.status == "unfamiliar" and one.label in TEXTURES for one in strangers)
     familiar = model.classify(labelled(texture, TEXTURES, range(200, 240))[0])
     assert np.mean([one.status == "unfamiliar" for one in familiar]) < 0.1
+
+
+def test_the_lookout_tells_decoys_from_new_images_of_the_classes(model_path):
+    model = featcomb_app.load(model_path).model
+    images = labelled(texture, TEXTURES, range(200, 210))[0]
+    images += [decoy(image, np.random.default_rng(at)) for at, image in enumerate(images)]
+    names = model.summary.selected
+    rows = model.recipe.extract([decode(image, model.recipe.view) for image in images], names)
+    real, decoys = Scorer(model.lookout)(stacked(rows, names).get, len(rows)).total.reshape(2, -1)
+    assert real.max() < 0.5 < np.quantile(decoys, 0.2)
 
 
 def test_a_sample_and_files_on_disk_give_the_exact_fit_of_all_the_images(monkeypatch):

@@ -17,14 +17,19 @@ _OPTIONS: dict[str, Any] = {
     # Reordering sums lets loops use vector instructions; approximate reciprocals would differ between CPUs.
     "fastmath": {"reassoc", "contract", "nsz", "nnan", "ninf"},
 }
-_INLINED: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+_UNWRAPPED: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+#: Where an array object keeps these, in words: the layout of ``PyArrayObject`` is fixed by NumPy's C interface.
+_DATA, _SHAPE, _STRIDES = (object.__basicsize__ // np.dtype(np.intp).itemsize + field for field in (0, 2, 3))
 _NUMBAS_SYMBOLS = ("NRT_", "numba_", "Py", "_Py", "__svml")
 
 
 def compile_loop(loop: Loop, kinds: list[Kind], returns_int: bool) -> tuple[bytes, bool]:
     """The code, and whether it runs in a process that has not started Numba."""
-    entry, parameters = _entry(loop, kinds)
-    compiled = numba.cfunc((numba.int64 if returns_int else numba.void)(*parameters), **_OPTIONS)(entry)
+    array = numba.types.CPointer(numba.types.voidptr)
+    parameters = [array if kind.dimensions else numba.from_dtype(kind.dtype) for kind in kinds]
+    compiled = numba.cfunc((numba.int64 if returns_int else numba.void)(*parameters), **_OPTIONS)(
+        _entry(loop, kinds)
+    )
     module = llvm.parse_assembly(compiled.inspect_llvm())
     module.get_function(compiled.native_name).name = machine_code.ENTRY
     _drop_unreachable(module)
@@ -46,24 +51,35 @@ def _drop_unreachable(module: llvm.ModuleRef) -> None:
     passes.run(module, llvm.create_pass_builder(machine_code.target_machine(), llvm.PipelineTuningOptions()))
 
 
-def _entry(loop: Loop, kinds: list[Kind]) -> tuple[Callable[..., Any], list[Any]]:
-    """A function of addresses and numbers that calls the loop, and the types of its parameters."""
-    parameters, arguments = {}, []
-    for number, kind in enumerate(kinds):
-        name, element = f"value{number}", numba.from_dtype(kind.dtype)
-        integers = [f"{name}_{at}" for at in range(kind.integers)]
-        shape, strides = ", ".join(integers[: kind.dimensions]), ", ".join(integers[kind.dimensions :])
-        parameters[name] = numba.types.CPointer(element) if kind.dimensions else element
-        parameters |= dict.fromkeys(integers, numba.intp)
-        if strides:
-            arguments.append(f"as_strided(carray({name}, 1), ({shape},), ({strides},))")
-        else:
-            arguments.append(f"carray({name}, ({shape},))" if shape else name)
-    # Numba takes no function of a varying number of parameters from C, so this one is written out.
-    scope = {"loop": _jitted(loop), "carray": numba.carray, "as_strided": np.lib.stride_tricks.as_strided}
-    return eval(f"lambda {', '.join(parameters)}: loop({', '.join(arguments)})", scope), [
-        *parameters.values()
-    ]
+def _entry(loop: Loop, kinds: list[Kind]) -> Callable[..., Any]:
+    """A function of NumPy objects and numbers that calls the loop.
+
+    Numba takes no function of a varying number of parameters from C, so this one is written out.
+    """
+    names = [f"value{number}" for number in range(len(kinds))]
+    scope = {
+        "loop": _jitted(loop),
+        "carray": numba.carray,
+        "as_strided": np.lib.stride_tricks.as_strided,
+        "np": np,
+    }
+    return eval(f"lambda {', '.join(names)}: loop({', '.join(map(_argument, names, kinds))})", scope)
+
+
+def _argument(name: str, kind: Kind) -> str:
+    if not kind.dimensions:
+        return name
+    data = f"{name}[{_DATA}]"
+    shape, strides = (
+        "".join(
+            f"carray({name}[{field}], {kind.dimensions}, np.intp)[{axis}], "
+            for axis in range(kind.dimensions)
+        )
+        for field in (_SHAPE, _STRIDES)
+    )
+    if kind.is_contiguous:
+        return f"carray({data}, ({shape}), np.{kind.dtype})"
+    return f"as_strided(carray({data}, 1, np.{kind.dtype}), ({shape}), ({strides}))"
 
 
 @cache
@@ -71,4 +87,4 @@ def _jitted(loop: Loop) -> Any:
     """The loop as Numba knows it, with the loops that it calls."""
     code, scope = loop.function.__code__, loop.function.__globals__
     called = {name: _jitted(scope[name]) for name in code.co_names if isinstance(scope.get(name), Loop)}
-    return numba.njit(FunctionType(code, scope | called), **_OPTIONS, **_INLINED)
+    return numba.njit(FunctionType(code, scope | called), **_OPTIONS, **_UNWRAPPED)

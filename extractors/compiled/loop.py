@@ -17,20 +17,11 @@ _preparing = threading.Lock()
 
 
 class Kind(NamedTuple):
-    """What a loop is compiled for. An array is passed as its address, its shape and perhaps its strides."""
+    """What a loop is compiled for: an array or, with no dimensions, a number."""
 
     dtype: np.dtype
     dimensions: int = 0
     is_contiguous: bool = True
-
-    @property
-    def integers(self) -> int:
-        return self.dimensions * (1 if self.is_contiguous else 2)
-
-    def c_types(self) -> list[type]:
-        if self.dimensions == 0:
-            return [np.ctypeslib.as_ctypes_type(self.dtype)]
-        return [ctypes.c_void_p, *[ctypes.c_ssize_t] * self.integers]
 
 
 class Loop:
@@ -41,25 +32,17 @@ class Loop:
         self._versions: dict[tuple, Callable[..., Any]] = {}
 
     def __call__(self, *arguments: Any) -> Any:
-        kinds: list[tuple] = []
-        values: list[Any] = []
-        for argument in arguments:
-            if isinstance(argument, np.ndarray):
-                is_contiguous = argument.flags.c_contiguous
-                kinds.append((argument.dtype, argument.ndim, is_contiguous))
-                values += (
-                    argument.ctypes.data,
-                    *argument.shape,
-                    *(() if is_contiguous else argument.strides),
-                )
-            else:
-                kinds.append((type(argument),))
-                values.append(argument)
-        if (key := tuple(kinds)) not in self._versions:
+        key = tuple(
+            [
+                (one.dtype, one.ndim, one.flags.c_contiguous) if isinstance(one, np.ndarray) else (type(one),)
+                for one in arguments
+            ]
+        )
+        if (version := self._versions.get(key)) is None:
             with _preparing:
-                if key not in self._versions:
-                    self._versions[key] = self._prepare([Kind(np.dtype(kind), *rest) for kind, *rest in key])
-        return self._versions[key](*values)
+                kinds = [Kind(np.dtype(kind), *rest) for kind, *rest in key]
+                version = self._versions[key] = self._versions.get(key) or self._prepare(kinds)
+        return version(*arguments)
 
     def _prepare(self, kinds: list[Kind]) -> Callable[..., Any]:
         source = Path(inspect.getfile(self.function))
@@ -72,7 +55,9 @@ class Loop:
             code, stands_alone = compile_loop(self, kinds, returns_int)
             if stands_alone:
                 shelf.put(code)
-        parameters = [c_type for kind in kinds for c_type in kind.c_types()]
+        parameters = [
+            ctypes.py_object if kind.dimensions else np.ctypeslib.as_ctypes_type(kind.dtype) for kind in kinds
+        ]
         return ctypes.CFUNCTYPE(ctypes.c_int64 if returns_int else None, *parameters)(machine_code.load(code))
 
 

@@ -17,7 +17,7 @@ from sklearn.utils.validation import (
 from extractors.arrays import Floats
 from extractors.feature import Metric
 from featcomb_app.learning import methods
-from featcomb_app.learning.calibration import softmax
+from featcomb_app.learning.calibration import compressed
 from featcomb_app.learning.iac import average
 from featcomb_app.learning.kernels import cross_distances, kernel, mean_distance, pairwise_distances
 from featcomb_app.learning.task import Task
@@ -91,7 +91,7 @@ class IACClassifier(ClassifierMixin, BaseEstimator):
                 self.preset, average(kernels, self.weights_), task, self.seed, selection.ridge
             )
         self.selected_ = np.flatnonzero(self.weights_).tolist()
-        self._calibration = task.judge(held_out).calibration
+        self._calibration = task.judge(compressed(held_out)).calibration
         return self
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
@@ -101,7 +101,7 @@ class IACClassifier(ClassifierMixin, BaseEstimator):
         for at in self.selected_:
             rows = kernel(self._distances(values, at), self._scales[at])
             scores += self.weights_[at] * rows.astype(np.float64) @ self._coefficients
-        return softmax(self._calibration.sharpness * scores + self._calibration.offsets)
+        return self._calibration.probabilities(compressed(scores))
 
     def predict(self, X: ArrayLike) -> NDArray:
         best = self.predict_proba(X).argmax(axis=1)

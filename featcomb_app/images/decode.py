@@ -1,8 +1,10 @@
 """Any image to the 8-bit pixels that features are taken from. Training and prediction both come here."""
 
+import math
 import threading
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 
 import cv2
 import numpy as np
@@ -40,9 +42,14 @@ def decode(source: ImageSource, view: View) -> NDArray[np.uint8]:
 
     The array is a new, C-contiguous one. Threads may call this at once.
     """
-    return decode_to_shape(
-        source, lambda height, width: working_shape(height, width, view.size), view.crop, view.intensity_range
-    )
+    return decode_with_side(source, view)[0]
+
+
+def decode_with_side(source: ImageSource, view: View) -> tuple[NDArray[np.uint8], float]:
+    """Also the mean side of the region before it was scaled."""
+    shape_for = partial(working_shape, size=view.size)
+    pixels, region_shape = decode_to_shape(source, shape_for, view.crop, view.intensity_range)
+    return pixels, math.sqrt(math.prod(region_shape))
 
 
 def decode_to_shape(
@@ -50,8 +57,8 @@ def decode_to_shape(
     shape_for: Callable[[int, int], tuple[int, int]],
     crop: Crop | None = None,
     intensity_range: tuple[float, float] | None = None,
-) -> NDArray[np.uint8]:
-    """As `decode`, at the height and width that `shape_for` gives for those of the region."""
+) -> tuple[NDArray[np.uint8], tuple[int, int]]:
+    """The pixels at the height and width that `shape_for` gives for the region's, and the region's own."""
     with open_image(source) as image:
         reduction = _draft(image, shape_for, crop)
         is_huge = image.width * image.height > _HUGE_PIXELS * reduction**2
@@ -59,10 +66,10 @@ def decode_to_shape(
             raster = image.read()
             if intensity_range is None and is_high_depth(raster.samples):
                 intensity_range = evident_range(split_alpha(raster.samples)[0])
-            region, (height, width) = upright_region(image, raster, crop, reduction)
+            region, shape = upright_region(image, raster, crop, reduction)
             return _resize(
-                _gray_if_neutral(to_eight_bits(region, intensity_range)), *shape_for(height, width)
-            )
+                _gray_if_neutral(to_eight_bits(region, intensity_range)), *shape_for(*shape)
+            ), shape
 
 
 def upright_region(

@@ -16,5 +16,5 @@ def thumbnail_jpeg(path: ImageSource, side: int) -> bytes:
         return max(1, round(height * scale)), max(1, round(width * scale))
 
     jpeg = io.BytesIO()
-    Image.fromarray(decode_to_shape(path, fitted)).save(jpeg, "JPEG", quality=80)
+    Image.fromarray(decode_to_shape(path, fitted)[0]).save(jpeg, "JPEG", quality=80)
     return jpeg.getvalue()

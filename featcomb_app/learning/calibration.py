@@ -10,6 +10,13 @@ from extractors.arrays import Floats
 #: Weak priors, as inverse variances, on the sharpness and on the pull towards rare classes.
 _PRIORS = np.array([1 / 100**2, 1.0])
 _MAX_STEPS = 30
+#: The score at which a further rise counts half.
+KNEE = 0.25
+
+
+def compressed(scores: NDArray) -> NDArray:
+    """A final classifier's scores, as they are calibrated: a rise counts for less once a score is high."""
+    return np.minimum(scores, 0) + KNEE * np.log1p(np.maximum(scores, 0) / KNEE)
 
 
 def softmax(logits: NDArray) -> NDArray:
@@ -30,7 +37,7 @@ class Calibration:
     sharpness: float
     offsets: Floats
 
-    def probabilities(self, scores: Floats) -> Floats:
+    def probabilities(self, scores: NDArray) -> NDArray:
         return softmax(np.float32(self.sharpness) * scores + self.offsets)
 
     def levelled(self, scores: Floats) -> Floats:

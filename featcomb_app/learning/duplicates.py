@@ -5,6 +5,8 @@ image, and a candidate is a copy only if no cell differs by more than recompress
 detail agrees too. The test leans towards "different": a false copy hides real data from the held-out scores.
 """
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +18,7 @@ from featcomb_app.learning.groups import first_alike, linked
 GRAY_SIDE = 32
 CHROMA_SIDE = 16
 SKETCH_SIDE = 8
-FINGERPRINT_LENGTH = GRAY_SIDE**2 + 2 * CHROMA_SIDE**2
+FINGERPRINT_LENGTH = GRAY_SIDE**2 + 2 * CHROMA_SIDE**2 + 1
 
 #: What resizing and JPEG may change, in levels of 255: in a flat cell, at most on an edge, and in colour.
 FLAT_TOLERANCE = 5
@@ -26,10 +28,15 @@ CHROMA_TOLERANCE = 24
 TOLERANCE_SLOPE = 0.2
 #: The share of the detail that may differ: 0 for equal images, about 1 for unrelated ones.
 DETAIL_TOLERANCE = 0.2
-#: Counted as differing in every pair, so that two almost blank images have too little detail to match.
-DETAIL_DOUBT = 256
+#: Counted as differing in every cell, so that two almost blank images have too little detail to match.
+DETAIL_DOUBT = 0.25
 #: The distance between sketches at which each cell is 2 levels off.
 SKETCH_RADIUS = 2.0 * SKETCH_SIDE
+
+#: A copy that was shrunk this much, to below this side, has lost its fine detail: its sketch must do.
+SHRUNK, TINY_SIDE = 1.5, 48
+#: Sides are kept in one byte.
+LARGE = 255
 
 #: These bound time and memory when thousands of images are alike.
 CANDIDATES = 3
@@ -37,14 +44,16 @@ WINDOW = 2048
 BLOCK = 256
 
 
-def fingerprint(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """``FINGERPRINT_LENGTH`` bytes that stand for a gray (H, W) or RGB (H, W, 3) image."""
+def fingerprint(pixels: NDArray[np.uint8], source_side: float = LARGE) -> NDArray[np.uint8]:
+    """``FINGERPRINT_LENGTH`` bytes that stand for a gray or RGB image, whose source had this mean side."""
     thumbnail = cv2.resize(pixels, (GRAY_SIDE, GRAY_SIDE), interpolation=cv2.INTER_AREA)
     if thumbnail.ndim == 2:
         thumbnail = cv2.cvtColor(thumbnail, cv2.COLOR_GRAY2RGB)
     channels = cv2.cvtColor(thumbnail, cv2.COLOR_RGB2YCrCb)
     chroma = cv2.resize(channels, (CHROMA_SIDE, CHROMA_SIDE), interpolation=cv2.INTER_AREA)[..., 1:]
-    return np.concatenate([channels[..., 0].ravel(), chroma.ravel()], dtype=np.uint8)
+    return np.concatenate([channels[..., 0].ravel(), chroma.ravel(), [min(source_side, LARGE)]]).astype(
+        np.uint8
+    )
 
 
 def duplicate_pairs(fingerprints: NDArray[np.uint8], others: NDArray[np.uint8] | None = None) -> Indices:
@@ -134,19 +143,37 @@ def _candidates(queries: NDArray[np.float64], references: NDArray[np.float64] | 
 
 
 def _verified(pairs: Indices, fingerprints: NDArray[np.uint8], others: NDArray[np.uint8]) -> Indices:
-    for test in (_same_detail, _same_gray, _same_colour):
-        passed = np.zeros(len(pairs), bool)
-        for block in blocks(len(pairs), BLOCK):
-            passed[block] = test(fingerprints[pairs[block, 0]], others[pairs[block, 1]])
-        pairs = pairs[passed]
-    return pairs
+    def passing(pairs: Indices, *tests: Callable[[NDArray, NDArray], NDArray]) -> Indices:
+        for test in tests:
+            passed = np.zeros(len(pairs), bool)
+            for block in blocks(len(pairs), BLOCK):
+                passed[block] = test(fingerprints[pairs[block, 0]], others[pairs[block, 1]])
+            pairs = pairs[passed]
+        return pairs
+
+    found = [passing(pairs, _same_detail, _same_gray), passing(pairs, _one_is_shrunk, _same_sketch)]
+    return passing(np.concatenate(found), _same_colour)
 
 
 def _same_detail(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> NDArray[np.bool_]:
-    """Two faint textures are close in every cell, but their gradients are unrelated."""
-    one, other = _gray(first).astype(np.float32), _gray(second).astype(np.float32)
-    alike = _detail(one - other) + DETAIL_DOUBT <= DETAIL_TOLERANCE * (_detail(one) + _detail(other))
+    alike = _gradients_agree(_gray(first).astype(np.float32), _gray(second).astype(np.float32))
     return alike | (first == second).all(axis=1)
+
+
+def _one_is_shrunk(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    smaller, larger = np.sort([first[:, -1], second[:, -1]], axis=0)
+    return (smaller < TINY_SIDE) & (larger >= SHRUNK * smaller)
+
+
+def _same_sketch(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    one, other = (_sketches(side).reshape(-1, SKETCH_SIDE, SKETCH_SIDE) for side in (first, second))
+    return _gradients_agree(one, other) & (np.abs(one - other) <= FLAT_TOLERANCE).all(axis=(1, 2))
+
+
+def _gradients_agree(one: NDArray, other: NDArray) -> NDArray[np.bool_]:
+    """Two faint textures are close in every cell, but their gradients are unrelated."""
+    doubt = DETAIL_DOUBT * one.shape[1] ** 2
+    return _detail(one - other) + doubt <= DETAIL_TOLERANCE * (_detail(one) + _detail(other))
 
 
 def _detail(images: Floats) -> Floats:
@@ -170,5 +197,5 @@ def _local_contrast(images: NDArray[np.uint8]) -> NDArray[np.uint8]:
 
 
 def _same_colour(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> NDArray[np.bool_]:
-    difference = np.abs(first[:, GRAY_SIDE**2 :].astype(np.int16) - second[:, GRAY_SIDE**2 :])
+    difference = np.abs(first[:, GRAY_SIDE**2 : -1].astype(np.int16) - second[:, GRAY_SIDE**2 : -1])
     return (difference.max(axis=1) <= CHROMA_TOLERANCE) & (difference.mean(axis=1) <= FLAT_TOLERANCE)

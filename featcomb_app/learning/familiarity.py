@@ -1,17 +1,20 @@
-"""Whether an image is like those of training: it should fit a class, and resemble its members."""
+"""Whether an image is like those of training: it should fit a class, resemble its members and be no decoy."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from extractors.arrays import Floats, Indices
 from featcomb_app.learning.blocks import blocks
 from featcomb_app.learning.task import Task
 
 #: The share of familiar images that fall below the bar.
-FALSE_ALARMS = 0.03
+FALSE_ALARMS = 0.025
 #: A class's cohesion is drawn towards that of all classes, as by this many images.
 PRIOR_IMAGES = 5
+#: What each clue counts for, in its own standard deviations.
+CLUE_WEIGHTS = np.array([1, 0.6, -0.8])
 
 
 def resemblances(similarities: Floats, stored: Task, groups: Indices) -> Floats:
@@ -26,33 +29,40 @@ def resemblances(similarities: Floats, stored: Task, groups: Indices) -> Floats:
 
 @dataclass(frozen=True)
 class Familiarity:
-    """A weighted sum of two clues, less a bar: below zero is unfamiliar.
+    """A weighted sum of three clues, less a bar: below zero is unfamiliar.
 
-    The clues are the best class score, and how the image's resemblance to that class compares with the
-    class's cohesion, the usual resemblance of its own members.
+    The clues are the best class score; how the image's resemblance to that class compares with the class's
+    cohesion, the usual resemblance of its own members; and how like a decoy the image is.
     """
 
     cohesion: list[float]
-    weights: tuple[float, float]
+    weights: tuple[float, float, float]
     bar: float
 
-    def __call__(self, label: int, score: float, resemblance: float) -> float:
-        return self.weights[0] * score + self.weights[1] * (resemblance - self.cohesion[label]) - self.bar
+    def __call__(self, scores: Floats, resemblances: NDArray, decoy_scores: Floats) -> NDArray[np.float64]:
+        clues = _clues(scores, resemblances - np.array(self.cohesion), decoy_scores)
+        return (clues * self.weights).sum(axis=1) - self.bar
 
     @classmethod
-    def fit(cls, scores: Floats, resemblances: Floats, labels: Indices) -> "Familiarity":
-        """From the scores and resemblances that training images had while they were held out."""
-        rows, class_count = np.arange(len(labels)), scores.shape[1]
+    def fit(
+        cls, scores: Floats, resemblances: Floats, decoy_scores: Floats, labels: Indices
+    ) -> "Familiarity":
+        """From what was seen of training images while they were held out."""
+        class_count = scores.shape[1]
         if len(labels) < 2:
-            return cls([0.0] * class_count, (0.0, 0.0), 0.0)
-        own = resemblances[rows, labels]
+            return cls([0.0] * class_count, (0.0, 0.0, 0.0), 0.0)
+        own = resemblances[np.arange(len(labels)), labels]
         totals, counts = np.bincount(labels, own, class_count), np.bincount(labels, minlength=class_count)
         cohesion = (totals + PRIOR_IMAGES * own.mean()) / (counts + PRIOR_IMAGES)
-        best = scores.argmax(axis=1)
-        clues = np.column_stack([scores[rows, best], resemblances[rows, best] - cohesion[best]])
-        weights = 1 / np.maximum(clues.std(axis=0), 1e-2)
+        clues = _clues(scores, resemblances - cohesion, decoy_scores)
+        weights = CLUE_WEIGHTS / np.maximum(clues.std(axis=0), 1e-2)
         values = np.sort(clues @ weights)
         # A new image is equally likely to fall in any of the gaps between the held-out ones.
         rank = int(FALSE_ALARMS * (len(values) + 1))
         bar = values[rank - 1] - 1e-3 if rank else values[0] - max(values.std(), 1.0)
-        return cls(cohesion.tolist(), (float(weights[0]), float(weights[1])), float(bar))
+        return cls(cohesion.tolist(), tuple(weights.tolist()), float(bar))
+
+
+def _clues(scores: Floats, closeness: NDArray, decoy_scores: Floats) -> NDArray[np.float64]:
+    best = np.arange(len(scores)), scores.argmax(axis=1)
+    return np.column_stack([scores[best], closeness[best], decoy_scores])

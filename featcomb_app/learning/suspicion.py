@@ -40,10 +40,8 @@ def examine(kernel: Floats, task: Task, ridge: float) -> tuple[Floats, NDArray[n
 
 def _apartness(scores: Floats, likeness: Floats, task: Task) -> NDArray[np.float64]:
     """How far below the fence an image's familiarity is; above zero is an outlier."""
-    familiarity = Familiarity.fit(scores[task.judged], likeness[task.judged], task.labels[task.judged])
-    best = scores.argmax(axis=1)
-    values = np.array(
-        [familiarity(label, scores[row, label], likeness[row, label]) for row, label in enumerate(best)]
-    )
+    judged, no_decoys = task.judged, np.zeros(len(task), np.float32)
+    familiarity = Familiarity.fit(scores[judged], likeness[judged], no_decoys[judged], task.labels[judged])
+    values = familiarity(scores, likeness, no_decoys)
     lower, upper = np.quantile(values, [0.25, 0.75])
     return ((lower - values) / max(upper - lower, 1.0) - FENCE) * task.judged

@@ -44,6 +44,17 @@ def test_smaller_recompressed_copies_are_found():
     assert duplicate_pairs(first, second[::-1]).tolist() == [[i, 149 - i] for i in range(150)]
 
 
+def test_a_copy_shrunk_to_an_icon_is_found_but_two_icons_must_agree_in_detail():
+    grain = np.random.default_rng(0).normal(0, 12, (64, 64, 1))
+    smooth = cv2.resize(scene(0), (64, 64)) * 0.4 + 60
+    tile, sibling = (smooth + grain).astype(np.uint8), smooth.astype(np.uint8)
+    file = io.BytesIO()
+    Image.fromarray(tile).resize((32, 32)).save(file, "JPEG", quality=60)
+    copy = np.asarray(Image.open(file))
+    assert len(duplicate_pairs(np.array([fingerprint(tile, 64), fingerprint(copy, 32)]))) == 1
+    assert len(duplicate_pairs(np.array([fingerprint(tile, 32), fingerprint(sibling, 32)]))) == 0
+
+
 def test_sets_take_the_number_of_their_first_image():
     images = [scene(0), scene(1), recompressed(scene(0)), scene(2), scene(1), recompressed(scene(0))]
     assert duplicate_sets(fingerprints(images)).tolist() == [0, 1, 0, 3, 1, 0]

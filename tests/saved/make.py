@@ -20,9 +20,13 @@ def noisy(kind, seed):
     ).astype(np.uint8)
 
 
-def probes():
+def answers(model):
     with np.load(Path(__file__).with_name("probes.npz")) as archive:
-        return archive["images"]
+        images = archive["images"]
+    return {
+        "probabilities": model.predict_proba(images).round(5).tolist(),
+        "familiarity": [round(prediction.familiarity, 3) for prediction in model.classify(images)],
+    }
 
 
 if __name__ == "__main__":
@@ -31,5 +35,5 @@ if __name__ == "__main__":
     for preset in PRESETS:
         model = ImageClassifier(preset, cache=False).fit(*labelled(noisy, TEXTURES, range(10))).model_
         model.save(folder / f"{preset}.model")
-        pinned[preset] = model.predict_proba(probes()).round(5).tolist()
+        pinned[preset] = answers(model)
     (folder / "predictions.json").write_text(json.dumps(pinned) + "\n", encoding="utf-8")
