@@ -88,13 +88,13 @@ def resnet_embeddings(images: Images, train: Images) -> NDArray:
 
 def dino_embeddings(images: Images, train: Images) -> NDArray:
     """The peer gets the very embeddings that featcomb gets."""
-    view = fit_view(train.paths, size=None, crop=None)
+    view, network = fit_view(train.paths, size=None, crop=None), _dino()
 
-    def embed(network: Network, paths: list[Path]) -> list[NDArray]:
+    def embed(paths: list[Path]) -> list[NDArray]:
         return list(network.embed([decode(path, view) for path in paths]))
 
     with Workers() as workers:
-        return np.array(list(workers.stream(embed, _dino(), images.paths, "Embedding")))
+        return np.array(list(workers.stream(embed, images.paths, "Embedding")))
 
 
 @cache

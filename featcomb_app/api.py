@@ -6,7 +6,7 @@ from typing import Any
 
 from featcomb_app.model_file import read_model
 from featcomb_app.predictor import Predictor
-from featcomb_app.processes import FileWorkers
+from featcomb_app.processes import ProcessWorkers
 from featcomb_app.workers import Progress, Workers, no_progress
 
 Location = str | os.PathLike[str]
@@ -45,7 +45,7 @@ def train(
 
 def open_workers(jobs: int | None, scheduler: str | None, progress: Progress) -> Workers:
     if scheduler is None:
-        return FileWorkers(jobs, progress)
+        return ProcessWorkers(jobs, progress)
     from featcomb_app.cluster import ClusterWorkers
 
     return ClusterWorkers(scheduler, jobs, progress)

@@ -13,7 +13,7 @@ from typing import Any, Self
 from featcomb_app.errors import FeatcombError
 from featcomb_app.identity import source_digest
 from featcomb_app.threads import single_threaded
-from featcomb_app.workers import Progress, Workers, in_order, no_progress
+from featcomb_app.workers import Progress, Work, Workers, in_order, no_progress
 
 try:
     import distributed
@@ -75,22 +75,17 @@ class ClusterWorkers(Workers):
                 raise _other_version(worker)
 
     def _run_batches(
-        self,
-        function: Callable[..., list],
-        shared: Any,
-        batches: Iterator[list],
-        total: int | None,
-        portable: bool,
+        self, work: Work, batches: Iterator[list], total: int | None, portable: bool
     ) -> Iterator[list]:
         # A plugin reaches each worker once, those that join later included.
         name = f"featcomb-{uuid.uuid4().hex}"
-        self._client.register_plugin(_Shared(shared), name=name)
+        self._client.register_plugin(_Shared(work), name=name)
         self._exits.callback(self._forget, name)
 
         def start(batch: list) -> Callable[[], list]:
             paths = [getattr(item, "source", item) for item in batch]
             visible = [os.fspath(path) for path in paths if isinstance(path, Path) and os.path.isfile(path)]  # noqa: PTH113
-            task = _Task(function, name, batch, visible, source_digest())
+            task = _Task(name, batch, visible, source_digest())
             return partial(self._result, self._client.submit(task, pure=False))
 
         return in_order(map(start, batches), ahead=4 * sum(self._client.nthreads().values()) or 4)
@@ -113,15 +108,14 @@ class ClusterWorkers(Workers):
 
 
 class _Shared(distributed.WorkerPlugin):
-    def __init__(self, value: Any) -> None:
-        self.value = value
+    def __init__(self, work: Work) -> None:
+        self.work = work
 
 
 @dataclass
 class _Task:
     """An object, since Dask would search plain arguments for keys of its own."""
 
-    function: Callable[..., list]
     shared_name: str
     batch: list
     visible: list[str]
@@ -138,7 +132,7 @@ class _Task:
                     "Every worker needs the images under the same paths."
                 )
         with single_threaded():
-            return self.function(worker.plugins[self.shared_name].value, self.batch)
+            return worker.plugins[self.shared_name].work(self.batch)
 
 
 def _other_version(worker: str) -> FeatcombError:

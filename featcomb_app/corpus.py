@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,10 +42,9 @@ class Corpus:
     ) -> Iterator[Features]:
         keys = {name: self._key(name) for name in (self.names if names is None else names)}
         # One entry holds all of an image's features. A feature's name in it stands for all it depends on.
-        job = (self.recipe, keys, self._recipe_key, self.cache)
+        work = partial(_features_of_batch, self.recipe, keys, self._recipe_key, self.cache)
         return self.workers.stream(
-            _features_of_batch,
-            job,
+            work,
             scans,
             description,
             len(scans),
@@ -121,9 +120,8 @@ def _image_count(view: View) -> int:
 
 
 def _features_of_batch(
-    job: tuple[Recipe, dict[str, str], str, Cache | None], scans: list[Scan]
+    recipe: Recipe, keys: dict[str, str], entry_key: str, cache: Cache | None, scans: list[Scan]
 ) -> list[Features]:
-    recipe, keys, entry_key, cache = job
     entries = [cache.get(entry_key + image.digest.hex()) if cache else {} for image in scans]
     lacking: dict[tuple[str, ...], list[int]] = {}
     for at, entry in enumerate(entries):

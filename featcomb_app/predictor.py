@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, overload
 
@@ -20,6 +21,7 @@ from featcomb_app.learning.calibration import compressed
 from featcomb_app.model import Model
 from featcomb_app.model_file import write_model
 from featcomb_app.prediction import Explanation, Neighbour, Prediction, Status
+from featcomb_app.processes import workers_for
 from featcomb_app.scoring import ModelScorer, Scores
 from featcomb_app.summary import TrainingSummary
 from featcomb_app.workers import Workers
@@ -87,8 +89,8 @@ class Predictor:
         jobs: int | None = None,
     ) -> list[Prediction]:
         """A full answer for each image; an unreadable one gets the status ``error``."""
-        with Workers(jobs) as workers:
-            sources = [images] if _is_one_image(images) else images
+        sources = [images] if _is_one_image(images) else images
+        with workers_for(sources, jobs) as workers:
             return list(self.stream(sources, Request(top, explain, min_confidence), workers))
 
     def stream(
@@ -99,7 +101,7 @@ class Predictor:
         located = (_Located.of(image, elsewhere=not workers.is_local) for image in images)
         portable = not self.model.recipe.networks.keys() & set(self.summary.selected)
         return workers.stream(
-            _predict_batch, (self, request), located, "Classifying", total, portable=portable
+            partial(_predict_batch, self, request), located, "Classifying", total, portable=portable
         )
 
     def _score(self, rows: list[Features]) -> tuple[Scores, Floats]:
@@ -128,8 +130,7 @@ class _Located:
         return cls(os.fspath(image), Path(image).absolute() if elsewhere else image)
 
 
-def _predict_batch(job: tuple[Predictor, Request], images: list[_Located]) -> list[Prediction]:
-    predictor, request = job
+def _predict_batch(predictor: Predictor, request: Request, images: list[_Located]) -> list[Prediction]:
     model, pixels, causes = predictor.model, [], {}
     for at, image in enumerate(images):
         try:

@@ -1,74 +1,113 @@
-"""Running a long job on processes, which unlike threads never wait for one another's interpreter lock."""
+"""Sharing a long job with other processes, which unlike threads have an interpreter lock each."""
 
+import multiprocessing
 import os
 import pickle
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
-from typing import Any
+from pathlib import Path
+from queue import SimpleQueue
 
 from featcomb_app.errors import FeatcombError
 from featcomb_app.threads import single_threaded
-from featcomb_app.workers import Workers, in_order
+from featcomb_app.workers import Progress, Work, Workers, no_progress
 
-#: With fewer images, starting the processes takes longer than they save.
-FEWEST_IMAGES = 2000
+#: With fewer images, the processes would hardly have started when the work is done.
+FEWEST_IMAGES = 128
+IMAGES_PER_JOB = 32
 #: Each process holds its own copy of the model, so a large one is shared among threads instead.
 MOST_SHARED_BYTES = 2**26
 IDLE_SECONDS = 120
 
-_shared: Any = None
 
+class ProcessWorkers(Workers):
+    """This process works on a stream from the start, and others join it as they become ready."""
 
-class FileWorkers(Workers):
-    """For images that are files, which another process can open as well as this one."""
+    def __init__(self, jobs: int | None = None, progress: Progress = no_progress) -> None:
+        super().__init__(jobs, progress)
+        self._helpers: list[_Helper] = []
 
     def _run_batches(
-        self,
-        function: Callable[..., list],
-        shared: Any,
-        batches: Iterator[list],
-        total: int | None,
-        portable: bool,
+        self, work: Work, batches: Iterator[list], total: int | None, portable: bool
     ) -> Iterator[list]:
-        if portable and (total is None or total >= FEWEST_IMAGES) and self.jobs > 1:
-            pickled = pickle.dumps(shared)
-            if len(pickled) <= MOST_SHARED_BYTES:
-                return self._on_processes(function, pickled, batches)
-        return super()._run_batches(function, shared, batches, total, portable)
+        is_long = total is None or (total >= FEWEST_IMAGES and total >= IMAGES_PER_JOB * self.jobs)
+        pickled = pickle.dumps(work) if portable and (is_long or self._helpers) and self.jobs > 1 else b""
+        if not (0 < len(pickled) <= MOST_SHARED_BYTES and self._start_helpers()):
+            return super()._run_batches(work, batches, total, portable)
+        idle, name = SimpleQueue[Work](), uuid.uuid4().hex
+        idle.put(work)
+        for helper in self._helpers:
+            helper.join(name, pickled, idle.put)
 
-    def _on_processes(
-        self, function: Callable[..., list], pickled: bytes, batches: Iterator[list]
-    ) -> Iterator[list]:
-        # Unlike the standard library's, these processes neither fork nor run the caller's script again.
+        def run(batch: list) -> list:
+            worker = idle.get()
+            try:
+                return worker(batch)
+            finally:
+                idle.put(worker)
+
+        return self.map(run, batches)
+
+    def _start_helpers(self) -> bool:
+        """A daemon may have no children, and some sandboxes have no locks to share with them."""
+        with suppress(OSError, NotImplementedError):
+            while len(self._helpers) < self.jobs - 1 and not multiprocessing.current_process().daemon:
+                self._helpers.append(_Helper())
+                self._exits.callback(self._helpers[-1].stop)
+        return bool(self._helpers)
+
+
+def workers_for(images: Iterable[object], jobs: int | None) -> Workers:
+    """Any process can open a file, while a caller's objects may not survive pickling."""
+    are_files = isinstance(images, list | tuple) and all(isinstance(image, str | Path) for image in images)
+    return ProcessWorkers(jobs) if are_files else Workers(jobs)
+
+
+class _Helper:
+    """One process. Unlike the standard library's, it neither forks nor runs the caller's script again."""
+
+    def __init__(self) -> None:
         from joblib.externals import loky
 
-        pool = loky.ProcessPoolExecutor(
-            self.jobs,
+        self._broken = loky.BrokenProcessPool
+        self._pool = loky.ProcessPoolExecutor(
+            1,
             initializer=_start,
-            initargs=(pickled, os.getpid()),
+            initargs=(os.getpid(),),
             timeout=IDLE_SECONDS,
             env={"OPENBLAS_NUM_THREADS": "1"},
         )
-        self._exits.callback(pool.shutdown)
-        work = partial(_run, function)
+
+    def join(self, name: str, pickled: bytes, when_ready: Callable[[Work], None]) -> None:
+        loading = self._pool.submit(_load, name, pickled)
+        loading.add_done_callback(lambda _: when_ready(partial(self._run, name, pickled)))
+
+    def stop(self) -> None:
+        self._pool.shutdown()
+
+    def _run(self, name: str, pickled: bytes, batch: list) -> list:
         try:
-            yield from in_order((pool.submit(work, batch).result for batch in batches), ahead=3 * self.jobs)
-        except loky.BrokenProcessPool as error:
+            # A process that was idle for long has been replaced by one that knows nothing.
+            while (results := self._pool.submit(_run, name, batch).result()) is None:
+                self._pool.submit(_load, name, pickled).result()
+        except self._broken as error:
             raise FeatcombError(
                 "A worker process died, perhaps for lack of memory. Try fewer --jobs."
             ) from error
-        finally:
-            pool.shutdown()
+        return results
 
 
-def _start(pickled: bytes, parent: int) -> None:
-    global _shared
+_loaded: dict[str, Work] = {}
+
+
+def _start(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
-    _shared = pickle.loads(pickled)
 
 
 def _end_with(parent: int) -> None:
@@ -78,6 +117,11 @@ def _end_with(parent: int) -> None:
     os._exit(1)
 
 
-def _run(function: Callable[..., list], batch: list) -> list:
+def _load(name: str, pickled: bytes) -> None:
+    _loaded.clear()
+    _loaded[name] = pickle.loads(pickled)
+
+
+def _run(name: str, batch: list) -> list | None:
     with single_threaded():
-        return function(_shared, batch)
+        return _loaded[name](batch) if name in _loaded else None

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -55,11 +56,13 @@ def scan(
     located: list[ImageSource] = [
         Path(source).absolute() if isinstance(source, str | os.PathLike) else source for source in sources
     ]
-    return list(workers.stream(_scan_batch, (view, cache, keep), located, "Reading images", len(sources)))
+    return list(
+        workers.stream(partial(_scan_batch, view, cache, keep), located, "Reading images", len(sources))
+    )
 
 
-def _scan_batch(settings: tuple[View, Cache | None, bool], sources: list[ImageSource]) -> list[Scan | str]:
-    return [_scan(source, *settings) for source in sources]
+def _scan_batch(view: View, cache: Cache | None, keep: bool, sources: list[ImageSource]) -> list[Scan | str]:
+    return [_scan(source, view, cache, keep) for source in sources]
 
 
 def _scan(source: ImageSource, view: View, cache: Cache | None, keep: bool) -> Scan | str:

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any, Self, TypeVar
 
@@ -17,6 +17,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 #: Takes items, what is being done to them and how many there are; yields the same items.
 Progress = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
+#: Takes a batch of images, and gives a result for each.
+Work = Callable[[list], list]
 
 BATCH = 16
 
@@ -79,15 +81,14 @@ class Workers:
 
     def stream(
         self,
-        function: Callable[[Any, list[Item]], list[Result]],
-        shared: Any,
+        work: Callable[[list[Item]], list[Result]],
         items: Iterable[Item],
         description: str,
         total: int | None = None,
         *,
         portable: bool = True,
     ) -> Iterator[Result]:
-        """``function(shared, batch)`` for batches of images, perhaps on other machines; a result an image.
+        """``work`` on batches of images, perhaps pickled and sent to other processes; a result an image.
 
         Work that loads a pretrained network is not ``portable``: this machine should hold just one copy.
         """
@@ -95,18 +96,13 @@ class Workers:
         # A few images are still shared among the cores, as each may be a large photograph.
         size = BATCH if total is None or total < 4 else min(BATCH, -(-total // self.jobs))
         batches = iter(lambda: list(islice(items, size)), [])
-        results = chain.from_iterable(self._run_batches(function, shared, batches, total, portable))
+        results = chain.from_iterable(self._run_batches(work, batches, total, portable))
         return iter(self.progress(results, description, total))
 
     def _run_batches(
-        self,
-        function: Callable[..., list],
-        shared: Any,
-        batches: Iterator[list],
-        total: int | None,
-        portable: bool,
+        self, work: Work, batches: Iterator[list], total: int | None, portable: bool
     ) -> Iterator[list]:
-        return self.map(partial(function, shared), batches)
+        return self.map(work, batches)
 
 
 def in_order(pending: Iterable[Callable[[], Result]], *, ahead: int) -> Iterator[Result]:

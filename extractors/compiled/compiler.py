@@ -18,7 +18,7 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "nsz", "nnan", "ninf"},
 }
 _UNWRAPPED: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-#: Where an array object keeps these, in words: the layout of ``PyArrayObject`` is fixed by NumPy's C interface.
+#: Where an array object keeps these, in words. NumPy's C interface fixes the layout of ``PyArrayObject``.
 _DATA, _SHAPE, _STRIDES = (object.__basicsize__ // np.dtype(np.intp).itemsize + field for field in (0, 2, 3))
 _NUMBAS_SYMBOLS = ("NRT_", "numba_", "Py", "_Py", "__svml")
 

@@ -32,7 +32,7 @@ class Loop:
         self._versions: dict[tuple, Callable[..., Any]] = {}
 
     def __call__(self, *arguments: Any) -> Any:
-        key = tuple(
+        key: tuple = tuple(
             [
                 (one.dtype, one.ndim, one.flags.c_contiguous) if isinstance(one, np.ndarray) else (type(one),)
                 for one in arguments

@@ -38,7 +38,7 @@ def audit(
     from featcomb_app.analysis import audit as analysis
     from featcomb_app.images.dataset import read_labelled
     from featcomb_app.options import Options
-    from featcomb_app.processes import FileWorkers
+    from featcomb_app.processes import ProcessWorkers
     from featcomb_app.training_set import Example
 
     settings = Options(preset=preset, features=features, size=size, crop=box, seed=seed, cache=not no_cache)
@@ -46,7 +46,7 @@ def audit(
     others = None
     if against:
         others = [Example.of(image) for image in read_labelled([against], purpose="all", encoding=encoding)]
-    with FileWorkers(jobs, progress) as workers:
+    with ProcessWorkers(jobs, progress) as workers:
         result = analysis.audit([Example.of(image) for image in images], others, settings, workers)
     (say_json if as_json else _show)(result)
     write_report(report, "audit_page", result)

@@ -27,10 +27,11 @@ def classify(
         )
     from featcomb_app.api import load
     from featcomb_app.predictor import Request
-    from featcomb_app.workers import BATCH, Workers, no_progress
+    from featcomb_app.processes import ProcessWorkers
+    from featcomb_app.workers import BATCH, no_progress
 
     predictor = load(model)
-    with Workers(jobs, progress if len(images) > BATCH else no_progress) as workers:
+    with ProcessWorkers(jobs, progress if len(images) > BATCH else no_progress) as workers:
         predictions = list(predictor.stream(images, Request(top, explain, min_confidence), workers))
     failed = [prediction for prediction in predictions if prediction.status == "error"]
     for prediction in failed:

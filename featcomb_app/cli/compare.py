@@ -59,7 +59,7 @@ def compare(
     from featcomb_app.analysis import comparison, comparison_data
     from featcomb_app.analysis.splits import random_splits
     from featcomb_app.options import Options
-    from featcomb_app.processes import FileWorkers
+    from featcomb_app.processes import ProcessWorkers
 
     combiners, codings = comparison.choose_methods(methods)
     settings = Options(
@@ -72,7 +72,7 @@ def compare(
         seed=seed,
         cache=not no_cache,
     )
-    with FileWorkers(jobs, progress) as workers:
+    with ProcessWorkers(jobs, progress) as workers:
         if comparison_data.is_precomputed(data):
             found = comparison_data.from_matrices([*data, *filter(None, [split_file])], codings)
         else:

@@ -16,10 +16,10 @@ def evaluate(
     from featcomb_app.analysis import evaluation
     from featcomb_app.api import load
     from featcomb_app.images.dataset import read_labelled
-    from featcomb_app.processes import FileWorkers
+    from featcomb_app.processes import ProcessWorkers
 
     predictor, images = load(model), read_labelled(data, purpose="evaluate", encoding=encoding)
-    with FileWorkers(jobs, progress) as workers:
+    with ProcessWorkers(jobs, progress) as workers:
         result = evaluation.evaluate(predictor, images, workers)
     if as_json:
         say_json(result)

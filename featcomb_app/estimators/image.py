@@ -14,9 +14,9 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 from featcomb_app.images.view import Crop
 from featcomb_app.options import Options
 from featcomb_app.predictor import Predictor
+from featcomb_app.processes import workers_for
 from featcomb_app.trainer import train_model
 from featcomb_app.training_set import Example
-from featcomb_app.workers import Workers
 
 
 class ImageClassifier(ClassifierMixin, BaseEstimator):
@@ -60,7 +60,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
             for at, (image, label, group) in enumerate(zip(images, labels, members, strict=True))
         ]
         options = Options(**{name: value for name, value in self.get_params().items() if name != "jobs"})
-        with Workers(self.jobs) as workers:
+        with workers_for(images, self.jobs) as workers:
             self.model_ = Predictor(train_model(examples, options, workers))
         self.classes_ = np.unique(labels)
         self.selected_ = self.model_.summary.selected

@@ -1,0 +1,59 @@
+import multiprocessing
+import os
+import time
+from functools import partial
+
+import pytest
+
+from featcomb_app import FeatcombError, processes
+from featcomb_app.processes import ProcessWorkers
+
+
+def signed(batch):
+    time.sleep(0.02)
+    return [(item, os.getpid()) for item in batch]
+
+
+def dying(parent, batch):
+    if os.getpid() != parent:
+        os._exit(1)
+    return signed(batch)
+
+
+def until_another_process_helps(stream):
+    for number, (item, process) in enumerate(stream):
+        assert item == number
+        if process != os.getpid():
+            return process
+    raise AssertionError("No other process took part.")
+
+
+def test_a_process_joins_a_long_stream_and_stays_for_the_next():
+    with ProcessWorkers(2) as workers:
+        first, second = (until_another_process_helps(workers.stream(signed, range(10**5), "")) for _ in "12")
+    assert first == second
+
+
+def test_a_process_that_was_idle_too_long_is_replaced(monkeypatch):
+    monkeypatch.setattr(processes, "IDLE_SECONDS", 0.2)
+    with ProcessWorkers(2) as workers:
+        stream = workers.stream(signed, range(10**5), "")
+        first = until_another_process_helps(stream)
+        time.sleep(1.5)
+        assert any(process not in (first, os.getpid()) for _, process in stream)
+
+
+def test_a_short_stream_stays_in_this_process():
+    with ProcessWorkers(2) as workers:
+        assert {process for _, process in workers.stream(signed, range(99), "", 99)} == {os.getpid()}
+
+
+def test_a_daemon_works_alone(monkeypatch):
+    monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
+    with ProcessWorkers(2) as workers:
+        assert {process for _, process in workers.stream(signed, range(2000), "")} == {os.getpid()}
+
+
+def test_a_process_that_dies_is_an_error():
+    with ProcessWorkers(2) as workers, pytest.raises(FeatcombError, match="worker process died"):
+        list(workers.stream(partial(dying, os.getpid()), range(10**5), ""))
