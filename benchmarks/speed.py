@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
@@ -81,6 +82,10 @@ def labelling() -> None:
             show(f"Labelling with {preset}, {protocol}", f"{rates}: {theirs / ours:.2f}x")
 
 
+def _median_seconds(work: Callable[[], object]) -> float:
+    return float(np.median([seconds(work) for _ in range(30)]))
+
+
 def one_image() -> None:
     import featcomb_app
     from benchmarks.resnet import ResNet18
@@ -92,9 +97,12 @@ def one_image() -> None:
     show("classify, whole process", f"{ours:.2f} s against ResNet-18's {theirs:.2f} s: {theirs / ours:.1f}x")
     show("--help", featcomb("--help"))
     predictor, network = featcomb_app.load(model), ResNet18()
-    ours, theirs = (
-        np.median([seconds(work) for _ in range(60)])
-        for work in (partial(predictor.predict, path), partial(network.embed, [path]))
+    ours, theirs = side_by_side(
+        5,
+        *(
+            partial(_median_seconds, work)
+            for work in (partial(predictor.predict, path), partial(network.embed, [path]))
+        ),
     )
     show(
         "One image from Python",

@@ -1,7 +1,6 @@
 """A model and images to predictions."""
 
 import os
-import threading
 from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass, replace
 from functools import partial
@@ -47,11 +46,10 @@ class Predictor:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._scorer: ModelScorer | None = None
-        self._building = threading.Lock()
+        self._scorer = ModelScorer(model)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Predictor, (self.model,)  # The scorer is larger than the model, and is rebuilt on demand.
+        return Predictor, (self.model,)  # The scorer is larger than the model, and is built anew.
 
     @property
     def summary(self) -> TrainingSummary:
@@ -105,8 +103,6 @@ class Predictor:
         )
 
     def _score(self, rows: list[Features]) -> tuple[Scores, Floats]:
-        with self._building:
-            self._scorer = self._scorer or ModelScorer(self.model)
         return self._scorer(stacked(rows, self.summary.selected).__getitem__, len(rows))
 
     def _all_readable(self, images: Any, top: int, jobs: int | None) -> list[Prediction]:

@@ -1,6 +1,8 @@
 """Applying a kernel machine to packed features. An image's results never depend on its batch."""
 
+import threading
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,17 +28,26 @@ from featcomb_app.model import Machine, Model, Part
 
 
 class PartKernel:
-    """One feature's weighted kernel against fixed images."""
+    """One feature's weighted kernel against fixed images.
+
+    Made ready to compare, they take five times the memory. So they are kept only from the second call on.
+    """
 
     def __init__(self, part: Part, packed: NDArray) -> None:
-        self._part, self._feature = part, feature(part.name)
-        strips = blocks(len(packed), strip_width(self._feature.metric))
-        self._references = [
-            Reference(self._feature.metric, self._feature.unpack(packed[strip])) for strip in strips
-        ]
+        self._part, self._feature, self._packed = part, feature(part.name), packed
+        self._calls, self._kept, self._keeping = 0, list[Reference](), threading.Lock()
 
     def __call__(self, packed: NDArray) -> Floats:
-        return weighted_kernel(self._part, distances_to(self._references, self._feature.unpack(packed)))
+        with self._keeping:
+            self._calls += 1
+            if self._calls == 2:
+                self._kept = list(self._references())
+        distances = distances_to(self._kept or self._references(), self._feature.unpack(packed))
+        return weighted_kernel(self._part, distances)
+
+    def _references(self) -> Iterator[Reference]:
+        for strip in blocks(len(self._packed), strip_width(self._feature.metric)):
+            yield Reference(self._feature.metric, self._feature.unpack(self._packed[strip]))
 
 
 def weighted_kernel(part: Part, distances: Floats) -> Floats:

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from featcomb_app.extraction import Features
 
-#: A feature of all the images goes to a temporary file if it is larger than this.
+#: A feature of all the images goes to a temporary file if it is larger than this, and all of them together
+#: are four times larger.
 IN_MEMORY_BYTES = 2**27
 
 
@@ -31,21 +32,23 @@ class FeatureStore:
 
     def extend(self, rows: Iterable[Features]) -> None:
         for row in rows:
+            if self._filled == 0:
+                self._make_places(row)
             for name, values in row.items():
-                if self._filled == 0:
-                    self._make_place(name, values)
                 if name in self._arrays:
                     self._arrays[name][self._filled] = values
                 else:
                     self._files[name][0].write(values.data)
             self._filled += 1
 
-    def _make_place(self, name: str, values: NDArray) -> None:
-        if values.nbytes * self._count <= IN_MEMORY_BYTES:
-            self._arrays[name] = np.empty((self._count, *values.shape), values.dtype)
-        else:
-            file = self._exits.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-            self._files[name] = (file, values.shape, values.dtype)
+    def _make_places(self, row: Features) -> None:
+        all_fit = sum(values.nbytes for values in row.values()) * self._count <= 4 * IN_MEMORY_BYTES
+        for name, values in row.items():
+            if all_fit or values.nbytes * self._count <= IN_MEMORY_BYTES:
+                self._arrays[name] = np.empty((self._count, *values.shape), values.dtype)
+            else:
+                file = self._exits.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+                self._files[name] = (file, values.shape, values.dtype)
 
     def __getitem__(self, name: str) -> NDArray:
         if name in self._arrays:

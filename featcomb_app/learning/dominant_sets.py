@@ -14,6 +14,9 @@ _INVADING_ADVANTAGE = 1e-3
 _REVIVED_WEIGHT = 1e-3
 _MAX_REVIVALS = 5
 _LANES = 8
+#: Bounds on what one stride does to a weight.
+_MOST_GROWTH = 0.3
+_LEAST_FACTOR = 0.2
 
 
 def dominant_sets(kernel: NDArray[np.floating]) -> list[Indices]:
@@ -22,6 +25,9 @@ def dominant_sets(kernel: NDArray[np.floating]) -> list[Indices]:
     Replicator dynamics run from the barycentre on the kernel with a zero diagonal. The images that keep a
     weight above 1e-4 are one set, and the search repeats on the rest. Images similar to no other are sets
     of one.
+
+    Each step is lengthened as far as is stable. That follows the same flow several times sooner, though
+    between two nearly equal sets it may take the other.
     """
     kernel = np.ascontiguousarray(kernel, dtype=np.float32)
     remaining = np.arange(len(kernel))
@@ -102,18 +108,25 @@ def _replicate(
     """Run the dynamics. Returns how many vertices are left, at the front of `vertices` and `weights`."""
     size = len(vertices)
     side = _fill_subgraph(kernel, vertices, size, graph)
-    for _ in range(_MAX_STEPS):
+    elapsed = np.float32(0)
+    while elapsed < _MAX_STEPS:
         mean_payoff = _fill_payoffs(graph, side, weights, payoffs)
         if mean_payoff < 1e-30:
             return 0
-        change = np.float32(0)
+        stride = _stride(weights, payoffs, side, mean_payoff)
+        elapsed += stride
+        change = total = np.float32(0)
         alive = 0
         for i in range(side):
-            grown = weights[i] * (payoffs[i] / mean_payoff)
-            dying = (grown < np.float32(_DEAD_WEIGHT)) & (grown < weights[i])
-            change += abs(grown - weights[i])
+            growth = payoffs[i] / mean_payoff - np.float32(1)
+            grown = weights[i] * max(np.float32(1) + stride * growth, np.float32(_LEAST_FACTOR))
+            dying = (grown < np.float32(_DEAD_WEIGHT)) & (growth < 0)
+            change += weights[i] * abs(growth)
             weights[i] = np.float32(0) if dying else grown
+            total += weights[i]
             alive += weights[i] > 0
+        for i in range(side):
+            weights[i] /= total
         if change < _SETTLED_CHANGE:
             break
         # Gathering costs several steps, so it waits until a good share of the work would go.
@@ -129,6 +142,17 @@ def _replicate(
             size = kept
             side = _fill_subgraph(kernel, vertices, size, graph)
     return size
+
+
+@compiled
+def _stride(weights: Floats, payoffs: Floats, side: int, mean_payoff: np.float32) -> np.float32:
+    """How many plain steps one may stand for: no weight is to leap, and the heaviest is not to overshoot."""
+    heaviest = best = np.float32(0)
+    for i in range(side):
+        heaviest = max(heaviest, weights[i])
+        best = max(best, payoffs[i] if weights[i] > 0 else np.float32(0))
+    lead = max(best / mean_payoff - np.float32(1), np.float32(1e-3))
+    return max(np.float32(1), min(np.float32(_MOST_GROWTH) / lead, mean_payoff / heaviest))
 
 
 @compiled
