@@ -1,5 +1,6 @@
 """Running work on threads. The loops, BLAS and the decoders all release the interpreter lock."""
 
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -92,12 +93,15 @@ class Workers:
 
         Work that loads a pretrained network is not ``portable``: this machine should hold just one copy.
         """
-        items = iter(items)
-        # A few images are still shared among the cores, as each may be a large photograph.
-        size = BATCH if total is None or total < 4 else min(BATCH, -(-total // self.jobs))
-        batches = iter(lambda: list(islice(items, size)), [])
-        results = chain.from_iterable(self._run_batches(work, batches, total, portable))
+        results = chain.from_iterable(self._run_batches(work, self._batches(items, total), total, portable))
         return iter(self.progress(results, description, total))
+
+    def _batches(self, items: Iterable[Item], total: int | None) -> Iterator[list[Item]]:
+        """They shrink towards the end, so that the cores finish together even if each image is a large one."""
+        items, left = iter(items), total or sys.maxsize
+        while batch := list(islice(items, min(BATCH, -(-left // (2 * self.jobs))) if left > 1 else 1)):
+            left -= len(batch)
+            yield batch
 
     def _run_batches(
         self, work: Work, batches: Iterator[list], total: int | None, portable: bool
