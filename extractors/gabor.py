@@ -23,7 +23,7 @@ ORIENTATIONS = 8
 FILTERS = len(FREQUENCIES) * ORIENTATIONS
 STRIDE = 4
 MARGIN = 8
-CONTRAST_FLOOR = 0.02
+CONTRAST_FLOOR = 0.2
 
 
 def gabor_energies(frame: Frame) -> Floats:
@@ -44,7 +44,7 @@ def gabor_energies(frame: Frame) -> Floats:
 
 
 def gabor_descriptors(frame: Frame) -> Descriptors:
-    """The 32 root magnitudes at every second point of the responses, like a chessboard, at unit length."""
+    """The 32 root magnitudes at every second point, like a chessboard, with their contrast evened out."""
     energies = frame.shared(gabor_energies)
     _, rows, columns = energies.shape
     chosen = np.flatnonzero((np.arange(rows)[:, None] + np.arange(columns)) % 2)

@@ -18,11 +18,11 @@ from extractors.grid import Descriptors, grid_step, sample_grid
 DIRECTIONS = 8
 RADII = (4, 8, 12, 16)
 GRID_STEP = 10
-#: The larger radii see a smoothed image, so that they describe coarser structure and not the same grain.
-SMOOTHED_RADII = (12, 16)
+#: The largest radius sees a smoothed image, so that it describes coarser structure and not the same grain.
 SMOOTHING = 1.2
 #: Patches whose summed gradient is below this are faded out, so that noise in a clear sky is not magnified.
 CONTRAST_FLOOR = 0.1
+WORD_FLOOR = 0.4
 CHROMA_FLOOR = 0.02
 #: For descriptors of radius 8 on a pyramid of images: each level, with its grid step in the lattice.
 LEVELS = ((0, 4), (1, 3), (2, 2), (3, 2), (4, 1), (5, 1))
@@ -105,10 +105,10 @@ def _lattice(channel: Any) -> Floats:
 def _at_four_radii(image: Any, sharp: Floats) -> Descriptors:
     smooth = _lattice(cv2.GaussianBlur(image, (0, 0), SMOOTHING))
     layers = [
-        (root_cells(smooth if radius in SMOOTHED_RADII else sharp, radius // 4), radius // 4, GRID_STEP // 2)
+        (root_cells(smooth if radius == RADII[-1] else sharp, radius // 4), radius // 4, GRID_STEP // 2)
         for radius in RADII
     ]
-    return sample_grid(layers, floor=CONTRAST_FLOOR)
+    return sample_grid(layers, floor=WORD_FLOOR)
 
 
 @compiled

@@ -68,9 +68,17 @@ def study(
         built = workers.progress(workers.map(build, range(len(names))), "Building kernels", len(names))
         scales, own_costs = zip(*built, strict=True)
         costs = Costs([feature(name).steps for name in names], own_costs, start.view.size)
+        networks = [at for at, name in enumerate(names) if name in start.networks]
         with workers.stage("Selecting features"):
             selection = methods.select(
-                preset, kernels, task, options.seed, workers.map, costs=costs, estimate=not for_audit
+                preset,
+                kernels,
+                task,
+                options.seed,
+                workers.map,
+                costs=costs,
+                favoured=networks,
+                estimate=not for_audit,
             )
         weights = selection.weights
         kept = [at for at in selection.curves[selection.winner].order if weights[at] > 0]

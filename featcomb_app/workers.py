@@ -97,7 +97,7 @@ class Workers:
         return iter(self.progress(results, description, total))
 
     def _batches(self, items: Iterable[Item], total: int | None) -> Iterator[list[Item]]:
-        """They shrink towards the end, so that the cores finish together even if each image is a large one."""
+        """They shrink towards the end, so that the cores finish together even on large images."""
         items, left = iter(items), total or sys.maxsize
         while batch := list(islice(items, min(BATCH, -(-left // (2 * self.jobs))) if left > 1 else 1)):
             left -= len(batch)

@@ -1,6 +1,6 @@
 """The default form of IAC: a weighted average, judged by the least-squares SVM's leave-one-out log loss."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -21,6 +21,8 @@ LEAVE_ONE_OUT_ORDER = "leave-one-out"
 SAMPLE = 1024
 DOMINANT_SET_SAMPLE = 250
 BLIND_FOLDS = 3
+#: The share that favoured kernels start with. A few dozen images can't show that they deserve it.
+FAVOURED_SHARE = 0.6
 
 
 def select(
@@ -29,10 +31,11 @@ def select(
     *,
     seed: int,
     costs: Costs | None = None,
+    favoured: Sequence[int] = (),
     estimate: bool = False,
     mapper: Map = map,
 ) -> Selection:
-    """Without ``estimate``, the flattery is left at zero."""
+    """``favoured`` kernels are known to be strong. Without ``estimate``, the flattery is left at zero."""
     trials = Trials(kernels, task, costs or Costs.equal(len(kernels)))
     folds = stratified_folds(task.labels, task.groups, count=BLIND_FOLDS, seed=seed)
     insides = [
@@ -44,8 +47,8 @@ def select(
         return power(kernel[np.ix_(few, few)], task.part(few)), trials.judge(kernel.copy())
 
     # None of these waits for another, so they share the cores.
-    jobs: list[Callable[[], object]] = [lambda: trials.tuned(starting_weights(kernels, task))]
-    jobs += [partial(_blind_scores, trials, inside) for inside in insides]
+    jobs: list[Callable[[], object]] = [lambda: trials.tuned(starting_weights(kernels, task, favoured))]
+    jobs += [partial(_blind_scores, trials, favoured, inside) for inside in insides]
     jobs += [partial(score, kernel) for kernel in kernels]
     (tuned, weights), *results = mapper(lambda job: job(), jobs)
     powers, singles = zip(*results[len(insides) :], strict=True)
@@ -89,16 +92,16 @@ def select(
     )
 
 
-def _blind_scores(trials: Trials, inside: NDArray[np.bool_]) -> Floats:
+def _blind_scores(trials: Trials, favoured: Sequence[int], inside: NDArray[np.bool_]) -> Floats:
     """Held-out scores of some images, under weights that were chosen without them."""
     kernels = np.array([kernel[~inside][:, ~inside] for kernel in trials.kernels])
     others = trials.task.part(~inside)
-    blind, weights = Trials(kernels, others, trials.costs).tuned(starting_weights(kernels, others))
+    blind, weights = Trials(kernels, others, trials.costs).tuned(starting_weights(kernels, others, favoured))
     blind, weights = blind.thinned(weights)
     return replace(trials, ridge=blind.ridge).fit(weights).held_out[inside]
 
 
-def starting_weights(kernels: Floats, task: Task) -> NDArray[np.float64]:
+def starting_weights(kernels: Floats, task: Task, favoured: Sequence[int] = ()) -> NDArray[np.float64]:
     """Each kernel's alignment with the classes, over its spread.
 
     A long vector's kernel varies less between pairs of images than a short one's, which would drown it.
@@ -113,6 +116,8 @@ def starting_weights(kernels: Floats, task: Task) -> NDArray[np.float64]:
     # A kernel that hardly varies at all tells nothing, and is not to be magnified.
     weights = np.maximum(agreements, 0) / (spreads**2 + (0.1 * np.median(spreads)) ** 2 + 1e-12)
     weights += 1e-3 * weights.max() + 1e-12
+    if own := weights[list(favoured)].sum():
+        weights[list(favoured)] *= max(1, FAVOURED_SHARE / (1 - FAVOURED_SHARE) * (weights.sum() - own) / own)
     return weights / weights.sum()
 
 

@@ -1,5 +1,7 @@
 """Which selection and which classifier a preset uses: the paper's, or for any other the closed form."""
 
+from collections.abc import Sequence
+
 from numpy.typing import NDArray
 
 from extractors.arrays import Floats
@@ -26,11 +28,14 @@ def select(
     mapper: Map,
     *,
     costs: Costs | None = None,
+    favoured: Sequence[int] = (),
     estimate: bool = False,
 ) -> iac.Selection:
     if preset == "paper":
         return iac.select(kernels, task, seed=seed, estimate=estimate, mapper=mapper)
-    return closed_form.select(kernels, task, seed=seed, costs=costs, estimate=estimate, mapper=mapper)
+    return closed_form.select(
+        kernels, task, seed=seed, costs=costs, favoured=favoured, estimate=estimate, mapper=mapper
+    )
 
 
 def fit(preset: str, kernel: Floats, task: Task, seed: int, ridge: float) -> tuple[NDArray, NDArray, NDArray]:

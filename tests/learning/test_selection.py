@@ -60,6 +60,14 @@ def test_of_two_equal_kernels_the_cheaper_is_kept(cheap):
     ).tolist() == [cheap]
 
 
+def test_a_favoured_kernel_leads_among_equals_but_not_if_it_is_noise():
+    def share(strength, favoured):
+        kernels = stack(LABELS, [1.5, 1.5, 1.5, strength])
+        return closed_form.select(kernels, task_of(LABELS), seed=0, favoured=favoured).weights[3]
+
+    assert share(1.5, [3]) > share(1.5, []) and share(0, [3]) < 0.15
+
+
 def test_choosing_among_noise_does_not_flatter_the_estimate():
     labels, chosen, corrected = np.arange(40) % 2, [], []
     for seed in range(12):
