@@ -8,7 +8,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
@@ -84,7 +84,8 @@ class _Helper:
         )
 
     def join(self, name: str, pickled: bytes, when_ready: Callable[[Work], None]) -> None:
-        loading = self._pool.submit(_load, name, pickled)
+        with _interrupts_held():
+            loading = self._pool.submit(_load, name, pickled)
         loading.add_done_callback(lambda _: when_ready(partial(self._run, name, pickled)))
 
     def stop(self) -> None:
@@ -100,6 +101,19 @@ class _Helper:
                 "A worker process died, perhaps for lack of memory. Try fewer --jobs."
             ) from error
         return results
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A process that starts meanwhile inherits this, so Ctrl-C can't catch it halfway through its imports."""
+    with ExitStack() as exits:
+        if os.name == "posix":
+            exits.callback(
+                signal.pthread_sigmask,
+                signal.SIG_SETMASK,
+                signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT}),
+            )
+        yield
 
 
 _loaded: dict[str, Work] = {}

@@ -137,7 +137,7 @@ def test_the_lookout_tells_decoys_from_new_images_of_the_classes(model_path):
     names = model.summary.selected
     rows = model.recipe.extract([decode(image, model.recipe.view) for image in images], names)
     real, decoys = Scorer(model.lookout)(stacked(rows, names).get, len(rows)).total.reshape(2, -1)
-    assert real.max() < 0.5 < np.quantile(decoys, 0.2)
+    assert np.mean(decoys[:, None] > real) > 0.95
 
 
 def test_a_sample_and_files_on_disk_give_the_exact_fit_of_all_the_images(monkeypatch):

@@ -16,6 +16,9 @@ from featcomb_app.workers import Workers
 
 logger = logging.getLogger(__name__)
 
+#: An image's similarity to itself is 1, but for rounding.
+SAME_IMAGE = 0.9999
+
 
 def evaluate(predictor: Predictor, images: Sequence[LabelledImage], workers: Workers) -> Evaluation:
     classes = predictor.classes
@@ -30,16 +33,22 @@ def evaluate(predictor: Predictor, images: Sequence[LabelledImage], workers: Wor
     for name, count in unknown.items():
         logger.warning("The model never saw the class %s, so its %d image(s) are left out.", name, count)
 
-    answers, skipped = [], []
-    predictions = predictor.stream([image.path for image in known], Request(top=1), workers)
+    answers, skipped, seen = [], [], 0
+    predictions = predictor.stream([image.path for image in known], Request(top=1, explain=True), workers)
     for image, prediction in zip(known, predictions, strict=True):
         if prediction.confidence is None:
             logger.warning("Skipped %s: %s", prediction.path, prediction.note)
             skipped.append(Skipped(prediction.path, prediction.note))
         else:
             answers.append(Mistake(prediction.path, image.label, prediction.label, prediction.confidence))
+        if prediction.explanation:
+            seen += prediction.explanation.neighbours[0].similarity > SAME_IMAGE
     if not answers:
         raise FeatcombError(f"None of the {len(known)} images could be read.")
+    if seen:
+        logger.warning(
+            "The model was trained on %d of these %d images, which flatters it.", seen, len(answers)
+        )
 
     labels = np.array([numbers[answer.label] for answer in answers])
     predicted = np.array([numbers[answer.predicted] for answer in answers])
@@ -63,6 +72,7 @@ def evaluate(predictor: Predictor, images: Sequence[LabelledImage], workers: Wor
         mistakes=sorted(
             (one for one in answers if one.label != one.predicted), key=lambda one: -one.confidence
         ),
+        trained_on=seen,
         unknown_classes=dict(unknown),
         skipped=skipped,
     )

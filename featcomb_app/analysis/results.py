@@ -45,6 +45,8 @@ class Evaluation:
     thresholds: list[Threshold]
     #: The most confident first.
     mistakes: list[Mistake]
+    #: How many of the images the model stores from its training. They flatter every figure.
+    trained_on: int
     #: Classes that the model never saw, with their image counts. They are in no figure above.
     unknown_classes: dict[str, int]
     skipped: list[Skipped]

@@ -30,3 +30,5 @@ def demo(jobs: options.Jobs = None) -> None:
     say()
     say(f"$ featcomb evaluate {model} {folder / 'test'}")
     evaluate(model, [folder / "test"], jobs=jobs)
+    say()
+    say(f"Open {report} to review the labels. For your own images: featcomb train photos -o photos.model")

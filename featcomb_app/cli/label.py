@@ -1,4 +1,5 @@
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated
@@ -49,7 +50,7 @@ def label(
 
     predictor, request, digest = load(model), Request(min_confidence=min_confidence), LabellingDigest()
     identity = f"{model_digest(predictor.model)} {min_confidence}"
-    with open_workers(jobs, scheduler, progress) as workers:
+    with _hinting_at_resume(), open_workers(jobs, scheduler, progress) as workers:
 
         def predict(paths: Iterable[Path]) -> Iterator[Prediction]:
             paths = iter(paths)
@@ -81,3 +82,12 @@ def label(
     if unreadable := digest.statuses["error"]:
         say(f"{unreadable} image(s) could not be read.")
     write_report(report, "labelling_page", digest, predictor.classes)
+
+
+@contextmanager
+def _hinting_at_resume() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        tell("Stopped. To go on from here, run the same command with --resume (and without --overwrite).")
+        raise

@@ -53,6 +53,8 @@ def _show_curve(summary: TrainingSummary) -> None:
             ]
         )
     say_table(["feature", "score", "alone", "so far", "log loss", ""], rows, numbers=[1, 2, 3, 4])
+    if len(summary.selected) < summary.peak:
+        say("Of the features up to the peak, those that cost more time than they were worth were dropped.")
 
 
 def _show_classes(summary: TrainingSummary) -> None:

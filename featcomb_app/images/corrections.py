@@ -36,6 +36,8 @@ def decided_rows(table: Table, known_classes: Collection[str]) -> list[Row]:
         len(rows),
         len(table.rows) - len(rows),
     )
+    if not rows and known_classes:
+        logger.warning("%s adds nothing. Correct a row's label, or write yes under 'reviewed'.", table.file)
     if unclear := [row for row in table.rows if _mark(row) not in _YES | _NO and not _is_changed(row)]:
         logger.warning(
             "%s: left out %d row(s) with an unclear 'reviewed', such as %r on line %d. Write yes to confirm.",

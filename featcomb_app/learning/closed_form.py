@@ -21,7 +21,7 @@ LEAVE_ONE_OUT_ORDER = "leave-one-out"
 SAMPLE = 1024
 DOMINANT_SET_SAMPLE = 250
 BLIND_FOLDS = 3
-#: The share that favoured kernels start with. A few dozen images can't show that they deserve it.
+#: The share that favoured kernels start with, if they look no worse than most: few images can't show more.
 FAVOURED_SHARE = 0.6
 
 
@@ -77,7 +77,7 @@ def select(
 
     flattery = np.zeros((len(task), task.class_count), np.float32)
     if insides:
-        held_out = tuned.fit(weights).held_out
+        held_out = tuned.fit(weights).fair_scores
         for inside, blind in zip(insides, results, strict=False):
             flattery[inside] = held_out[inside] - blind
     return Selection(
@@ -98,7 +98,7 @@ def _blind_scores(trials: Trials, favoured: Sequence[int], inside: NDArray[np.bo
     others = trials.task.part(~inside)
     blind, weights = Trials(kernels, others, trials.costs).tuned(starting_weights(kernels, others, favoured))
     blind, weights = blind.thinned(weights)
-    return replace(trials, ridge=blind.ridge).fit(weights).held_out[inside]
+    return replace(trials, ridge=blind.ridge).fit(weights).fair_scores[inside]
 
 
 def starting_weights(kernels: Floats, task: Task, favoured: Sequence[int] = ()) -> NDArray[np.float64]:
@@ -116,8 +116,9 @@ def starting_weights(kernels: Floats, task: Task, favoured: Sequence[int] = ()) 
     # A kernel that hardly varies at all tells nothing, and is not to be magnified.
     weights = np.maximum(agreements, 0) / (spreads**2 + (0.1 * np.median(spreads)) ** 2 + 1e-12)
     weights += 1e-3 * weights.max() + 1e-12
-    if own := weights[list(favoured)].sum():
-        weights[list(favoured)] *= max(1, FAVOURED_SHARE / (1 - FAVOURED_SHARE) * (weights.sum() - own) / own)
+    promising = [at for at in favoured if weights[at] >= np.median(weights)]
+    if own := weights[promising].sum():
+        weights[promising] *= max(1, FAVOURED_SHARE / (1 - FAVOURED_SHARE) * (weights.sum() - own) / own)
     return weights / weights.sum()
 
 

@@ -30,6 +30,11 @@ class LeastSquares:
         kernel += np.float32(OFFSET)
         self._root, self._joint = invert_factor(kernel, ridge), joint
         self._diagonal = np.einsum("ij,ij->j", self._root, self._root)
+        ones = np.ones((len(kernel), 1), np.float32)
+        # The mean weight that an image's held-out scores give to another image's targets.
+        self._say = (1 - self._divide_by_own_block(self._root.T @ (self._root @ ones))) / max(
+            len(ones) - 1, 1
+        )
         self.fit(targets)
 
     def fit(self, targets: Floats) -> None:
@@ -39,9 +44,12 @@ class LeastSquares:
         self._residuals = self._divide_by_own_block(self.coefficients)
         #: Each image's scores under a fit to the images outside its group.
         self.held_out = targets - self._residuals
+        #: Holding an image out leaves its class one short, which on a small set would put mere chance far
+        #: below its due. These scores have that mean shortfall added back.
+        self.fair_scores = self.held_out + self._say * (targets - targets.mean(axis=0))
 
     def kernel_gradient(self, score_gradient: Floats) -> Floats:
-        """The derivative of a loss by the kernel's entries, given its derivative by ``held_out``."""
+        """The derivative of a loss by the kernel's entries, given its derivative by the held-out scores."""
         inverse = self._root.T @ self._root
         pull = self._divide_by_own_block(score_gradient)
         mixed = (pull * self._residuals).sum(axis=1)[:, None] * inverse

@@ -45,4 +45,4 @@ def fit(preset: str, kernel: Floats, task: Task, seed: int, ridge: float) -> tup
     solution = LeastSquares(
         kernel, class_targets(task.labels, task.class_count), joint_groups(task.groups), ridge
     )
-    return solution.coefficients, solution.bias, solution.held_out
+    return solution.coefficients, solution.bias, solution.fair_scores

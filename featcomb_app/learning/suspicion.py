@@ -23,18 +23,18 @@ def examine(kernel: Floats, task: Task, ridge: float) -> tuple[Floats, NDArray[n
     likeness = resemblances(kernel, task, task.groups)
     given = np.eye(task.class_count, dtype=np.float32)[task.labels]
     fit = LeastSquares(kernel, class_targets(task.labels, task.class_count), joint_groups(task.groups), ridge)
-    calibration, wrong_share = task.judge(fit.held_out).calibration, 0.05
+    calibration, wrong_share = task.judge(fit.fair_scores).calibration, 0.05
     for _ in range(ROUNDS):
         priors = np.where(given, 1 - wrong_share, wrong_share / (task.class_count - 1))
-        beliefs = np.where(task.judged[:, None], calibration.probabilities(fit.held_out) * priors, given)
+        beliefs = np.where(task.judged[:, None], calibration.probabilities(fit.fair_scores) * priors, given)
         beliefs = (beliefs / beliefs.sum(axis=1, keepdims=True)).astype(np.float32)
         wrong_share = float(np.clip(1 - (beliefs * given).sum(axis=1).mean(), 1e-3, 0.3))
         fit.fit(beliefs - np.float32(1 / task.class_count))
         calibration = (
-            Task(beliefs.argmax(axis=1), task.groups, task.class_count).judge(fit.held_out).calibration
+            Task(beliefs.argmax(axis=1), task.groups, task.class_count).judge(fit.fair_scores).calibration
         )
-    return calibration.probabilities(fit.held_out), _apartness(
-        calibration.levelled(fit.held_out), likeness, task
+    return calibration.probabilities(fit.fair_scores), _apartness(
+        calibration.levelled(fit.fair_scores), likeness, task
     )
 
 

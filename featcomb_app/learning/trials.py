@@ -41,7 +41,7 @@ class Trials:
 
     def judge(self, kernel: Floats) -> Verdict:
         """Overwrites the kernel."""
-        return self.task.judge(self._solve(kernel).held_out)
+        return self.task.judge(self._solve(kernel).fair_scores)
 
     def priced(self, verdict: Verdict, weights: NDArray) -> float:
         """The log loss, raised a little by the cost, so that near a tie the cheaper set is better."""
@@ -86,8 +86,8 @@ class Trials:
         """One step of exponentiated gradient descent on the logarithm of the held-out log loss."""
         weights, task = weights / weights.sum(), self.task
         fit = self.fit(weights)
-        verdict = task.judge(fit.held_out)
-        errors = verdict.calibration.probabilities(fit.held_out) - task.calibrator.targets
+        verdict = task.judge(fit.fair_scores)
+        errors = verdict.calibration.probabilities(fit.fair_scores) - task.calibrator.targets
         by_entry = fit.kernel_gradient(
             errors * (verdict.calibration.sharpness * task.weights[:, None]).astype(np.float32)
         )

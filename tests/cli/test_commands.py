@@ -2,6 +2,7 @@ import csv
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -126,6 +127,30 @@ def test_a_killed_run_on_processes_resumes_to_the_same_file(train_folder, test_f
     assert "model" in error_of("label", model_path, folder, "-o", tmp_path / "broken.csv", "--resume")
     featcomb(*arguments, tmp_path / "broken.csv", "--resume", "--jobs", 2)
     assert (tmp_path / "broken.csv").read_bytes() == (tmp_path / "whole.csv").read_bytes()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
+def test_ctrl_c_says_how_to_resume_and_shows_no_traceback(model_path, test_folder, tmp_path):
+    for number in range(3000):
+        shutil.copy(test_folder / "checks" / "checks-100.png", tmp_path / f"{number}.png")
+    process = subprocess.Popen(
+        [*COMMAND, "label", model_path, tmp_path, "-o", tmp_path / "labels.csv", "--jobs", "2"],
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    partial = tmp_path / "labels.csv.partial"
+    while process.poll() is None and not (partial.exists() and partial.stat().st_size > 200):
+        pass
+    os.killpg(process.pid, signal.SIGINT)
+    said = process.communicate(timeout=150)[1]
+    assert process.returncode == 130 and "--resume" in said and "Traceback" not in said
+
+
+def test_evaluating_on_training_images_says_so(model_path, train_folder, test_folder):
+    done = featcomb("evaluate", model_path, train_folder, test_folder, "--json")
+    assert json.loads(done.stdout)["trained_on"] == 36 and "trained on 36 of these 54" in done.stderr
 
 
 def test_a_root_of_splits_and_a_class_that_the_model_never_saw(tmp_path):

@@ -68,6 +68,20 @@ def test_a_favoured_kernel_leads_among_equals_but_not_if_it_is_noise():
     assert share(1.5, [3]) > share(1.5, []) and share(0, [3]) < 0.15
 
 
+def test_a_kernel_that_hardly_varies_is_judged_at_chance_and_not_below_it():
+    labels = np.arange(12) % 3
+    fits = [
+        LeastSquares(
+            np.eye(12, dtype=np.float32) + stack(labels, [0], seed)[0] / 10, class_targets(labels, 3), []
+        )
+        for seed in range(100)
+    ]
+    assert np.mean([fit.held_out.argmax(axis=1) == labels for fit in fits]) < 0.05
+    assert np.mean([fit.fair_scores.argmax(axis=1) == labels for fit in fits]) == pytest.approx(
+        1 / 3, abs=0.06
+    )
+
+
 def test_choosing_among_noise_does_not_flatter_the_estimate():
     labels, chosen, corrected = np.arange(40) % 2, [], []
     for seed in range(12):
@@ -75,7 +89,7 @@ def test_choosing_among_noise_does_not_flatter_the_estimate():
         selection = closed_form.select(kernels, task, seed=0, estimate=True)
         held_out = LeastSquares(
             iac.average(kernels, selection.weights), class_targets(labels, 2), [], selection.ridge
-        ).held_out
+        ).fair_scores
         chosen.append(task.judge(held_out).accuracy)
         corrected.append(task.judge(held_out - selection.flattery).accuracy)
     assert np.mean(chosen) > 0.6 and abs(np.mean(corrected) - 0.5) < 0.06

@@ -70,6 +70,7 @@ def evaluation(classes, paths):
         calibration=[results.CalibrationBin(n / 10, n / 10 - n % 3 / 30, 5 * n) for n in range(3, 10)],
         thresholds=THRESHOLDS,
         mistakes=[results.Mistake(path, classes[0], classes[1], 0.9) for path in paths],
+        trained_on=2,
         unknown_classes={"unseen": 4},
         skipped=[results.Skipped("bad\udcff.jpg", "not an image")],
     )
