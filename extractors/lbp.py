@@ -14,8 +14,6 @@ SIDE = 4
 SCALES = 3
 #: Gray levels by which a neighbour must exceed the centre, or fall short of it when negative.
 MARGINS = (0, 4, -3, 13, -12)
-#: The patterns that remain when those that are turned or mirrored copies count as one.
-SHAPES = 30
 
 
 def lbp(frame: Frame) -> Floats:
@@ -46,6 +44,7 @@ def patterns(image: Pixels, margin: int = 0) -> Pixels:
 
 @cache
 def _shape_numbers() -> Indices:
+    """For each pattern, which of 30 shapes it is when turned and mirrored copies count as one."""
     bits = np.arange(256)[:, None] >> np.arange(8) & 1
     copies = [
         np.roll(way, turn, axis=1) @ (1 << np.arange(8)) for way in (bits, bits[:, ::-1]) for turn in range(8)

@@ -108,11 +108,8 @@ def _interrupts_held() -> Iterator[None]:
     """A process that starts meanwhile inherits this, so Ctrl-C can't catch it halfway through its imports."""
     with ExitStack() as exits:
         if os.name == "posix":
-            exits.callback(
-                signal.pthread_sigmask,
-                signal.SIG_SETMASK,
-                signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT}),
-            )
+            earlier = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            exits.callback(signal.pthread_sigmask, signal.SIG_SETMASK, earlier)
         yield
 
 

@@ -27,16 +27,14 @@ def compile_loop(loop: Loop, kinds: list[Kind], returns_int: bool) -> tuple[byte
     """The code, and whether it runs in a process that has not started Numba."""
     array = numba.types.CPointer(numba.types.voidptr)
     parameters = [array if kind.dimensions else numba.from_dtype(kind.dtype) for kind in kinds]
-    compiled = numba.cfunc((numba.int64 if returns_int else numba.void)(*parameters), **_OPTIONS)(
-        _entry(loop, kinds)
-    )
+    signature = (numba.int64 if returns_int else numba.void)(*parameters)
+    compiled = numba.cfunc(signature, **_OPTIONS)(_entry(loop, kinds))
     module = llvm.parse_assembly(compiled.inspect_llvm())
     module.get_function(compiled.native_name).name = machine_code.ENTRY
     _drop_unreachable(module)
     needed = [one.name for one in (*module.functions, *module.global_variables) if one.is_declaration]
-    return machine_code.target_machine().emit_object(module), not any(
-        name.startswith(_NUMBAS_SYMBOLS) for name in needed
-    )
+    stands_alone = not any(name.startswith(_NUMBAS_SYMBOLS) for name in needed)
+    return machine_code.target_machine().emit_object(module), stands_alone
 
 
 def _drop_unreachable(module: llvm.ModuleRef) -> None:

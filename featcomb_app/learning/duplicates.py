@@ -18,7 +18,6 @@ from featcomb_app.learning.groups import first_alike, linked
 GRAY_SIDE = 32
 CHROMA_SIDE = 16
 SKETCH_SIDE = 8
-FINGERPRINT_LENGTH = GRAY_SIDE**2 + 2 * CHROMA_SIDE**2 + 1
 
 #: What resizing and JPEG may change, in levels of 255: in a flat cell, at most on an edge, and in colour.
 FLAT_TOLERANCE = 5
@@ -45,7 +44,7 @@ BLOCK = 256
 
 
 def fingerprint(pixels: NDArray[np.uint8], source_side: float = LARGE) -> NDArray[np.uint8]:
-    """``FINGERPRINT_LENGTH`` bytes that stand for a gray or RGB image, whose source had this mean side."""
+    """A fixed number of bytes that stand for a gray or RGB image, whose source had this mean side."""
     thumbnail = cv2.resize(pixels, (GRAY_SIDE, GRAY_SIDE), interpolation=cv2.INTER_AREA)
     if thumbnail.ndim == 2:
         thumbnail = cv2.cvtColor(thumbnail, cv2.COLOR_GRAY2RGB)

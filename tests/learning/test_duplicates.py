@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from featcomb_app.learning.duplicates import FINGERPRINT_LENGTH, duplicate_pairs, duplicate_sets, fingerprint
+from featcomb_app.learning.duplicates import duplicate_pairs, duplicate_sets, fingerprint
+
+FINGERPRINT_LENGTH = 32**2 + 2 * 16**2 + 1
 
 
 def scene(seed):
