@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, overload
 
@@ -11,21 +11,26 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from extractors.arrays import Floats
+from extractors.arrays import Floats, Pixels
+from extractors.costs import Costs
+from extractors.names import feature
 from featcomb_app.errors import FeatcombError, UnreadableImageError
 from featcomb_app.extraction import Features, stacked
 from featcomb_app.images.decode import decode
 from featcomb_app.images.opening import ImageSource
+from featcomb_app.learning.blocks import Map
 from featcomb_app.learning.calibration import compressed
 from featcomb_app.model import Model
 from featcomb_app.model_file import write_model
 from featcomb_app.prediction import Explanation, Neighbour, Prediction, Status
 from featcomb_app.processes import workers_for
-from featcomb_app.scoring import ModelScorer, Scores
+from featcomb_app.scoring import ModelScorer, Scores, lanes
 from featcomb_app.summary import TrainingSummary
 from featcomb_app.workers import Workers
 
 NEIGHBOURS_SHOWN = 3
+#: By the table of costs. Below it, waking other threads takes longer than they save.
+SHARED_COST = 8
 
 
 @dataclass(frozen=True)
@@ -97,13 +102,34 @@ class Predictor:
         """Predictions in the images' order, in memory that does not grow with their number."""
         total = len(images) if isinstance(images, Sized) else total
         located = (_Located.of(image, elsewhere=not workers.is_local) for image in images)
+        mapper = workers.map if total == 1 and workers.is_local and self._is_worth_sharing else None
         portable = not self.model.recipe.networks.keys() & set(self.summary.selected)
         return workers.stream(
-            partial(_predict_batch, self, request), located, "Classifying", total, portable=portable
+            partial(_predict_batch, self, request, mapper),
+            located,
+            "Classifying",
+            total,
+            portable=portable and not mapper,
         )
 
-    def _score(self, rows: list[Features]) -> tuple[Scores, Floats]:
-        return self._scorer(stacked(rows, self.summary.selected).__getitem__, len(rows))
+    @cached_property
+    def _is_worth_sharing(self) -> bool:
+        """Whether a lone image is work enough to be shared among the cores, by its features."""
+        steps = [feature(name).steps for name in self.summary.selected]
+        return Costs(steps, [0] * len(steps), self.model.recipe.view.size)(range(len(steps))) >= SHARED_COST
+
+    def _score(self, images: list[Pixels], mapper: Map | None) -> tuple[Scores, Floats]:
+        """With a ``mapper``, each lane of features is computed on its own thread, when first read."""
+        parts, found = self.model.machine.parts, Features()
+        together = [[part.name for part in lane] for lane in (lanes(parts) if mapper else [parts])]
+
+        def features(name: str) -> NDArray:
+            if name not in found:
+                names = next(names for names in together if name in names)
+                found.update(stacked(self.model.recipe.extract(images, names), names))
+            return found[name]
+
+        return self._scorer(features, len(images), mapper or map)
 
     def _all_readable(self, images: Any, top: int, jobs: int | None) -> list[Prediction]:
         predictions = self.classify(images, top=top, jobs=jobs)
@@ -126,15 +152,16 @@ class _Located:
         return cls(os.fspath(image), Path(image).absolute() if elsewhere else image)
 
 
-def _predict_batch(predictor: Predictor, request: Request, images: list[_Located]) -> list[Prediction]:
+def _predict_batch(
+    predictor: Predictor, request: Request, mapper: Map | None, images: list[_Located]
+) -> list[Prediction]:
     model, pixels, causes = predictor.model, [], {}
     for at, image in enumerate(images):
         try:
             pixels.append(decode(image.source, model.recipe.view))
         except UnreadableImageError as error:
             causes[at] = str(error)
-    rows = model.recipe.extract(pixels, model.summary.selected)
-    answers = iter(_answers(model, *predictor._score(rows), request) if rows else [])
+    answers = iter(_answers(model, *predictor._score(pixels, mapper), request) if pixels else [])
     return [
         Prediction(image.shown, "", None, "error", causes[at])
         if at in causes

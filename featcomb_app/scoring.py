@@ -2,6 +2,7 @@
 
 import threading
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -13,7 +14,7 @@ from extractors.feature import signed_bytes
 from extractors.names import feature
 from featcomb_app.errors import FeatcombError
 from featcomb_app.extraction import Reader
-from featcomb_app.learning.blocks import blocks
+from featcomb_app.learning.blocks import Map, blocks
 from featcomb_app.learning.kernels import (
     CHORD_SLOPE,
     Reference,
@@ -93,27 +94,39 @@ class Scorer:
             if not part.is_linear
         }
 
-    def __call__(self, features: Reader, count: int) -> Scores:
-        machine = self._machine
-        by_part = np.empty((len(machine.parts), count, len(machine.bias)), np.float32)
+    def __call__(self, features: Reader, count: int, mapper: Map = map) -> Scores:
+        """``mapper`` gets the parts in lanes that share no costly step, and reads their features there."""
+        machine, results = self._machine, {}
+
+        def score_lane(lane: list[Part]) -> None:
+            for part in lane:
+                results[part] = self._score_part(part, features(part.name))
+
+        list(mapper(score_lane, lanes(machine.parts)))
+        by_part = np.array([results[part][0] for part in machine.parts])
         similarities = np.zeros((count, len(machine.coefficients)), np.float32)
-        for scores, part in zip(by_part, machine.parts, strict=True):
-            packed = features(part.name)
-            expected = machine.folded[part.name][0] if part.is_linear else machine.stored[part.name]
-            if packed.shape[1:] != expected.shape[1:]:
-                raise FeatcombError(
-                    f"The model is damaged: its {part.name} has the wrong length. Train again."
-                )
-            if part.is_linear:
-                weights, steps = machine.folded[part.name]
-                scores[:] = (
-                    products(packed, weights) * steps * inverse_lengths(squared_lengths(packed))[:, None]
-                )
-            else:
-                rows = self._kernels[part.name](packed)
-                similarities += rows
-                scores[:] = [row @ machine.coefficients for row in rows]
+        for part in machine.parts:
+            similarities += results[part][1]
         return Scores(by_part, sum(by_part, machine.bias), similarities)
+
+    def _score_part(self, part: Part, packed: NDArray) -> tuple[Floats, Floats | float]:
+        machine = self._machine
+        expected = machine.folded[part.name][0] if part.is_linear else machine.stored[part.name]
+        if packed.shape[1:] != expected.shape[1:]:
+            raise FeatcombError(f"The model is damaged: its {part.name} has the wrong length. Train again.")
+        if part.is_linear:
+            weights, steps = machine.folded[part.name]
+            return products(packed, weights) * steps * inverse_lengths(squared_lengths(packed))[:, None], 0
+        rows = self._kernels[part.name](packed)
+        return np.array([row @ machine.coefficients for row in rows]), rows
+
+
+def lanes(parts: list[Part]) -> list[list[Part]]:
+    """The parts, grouped by the step that they start from."""
+    found = defaultdict(list)
+    for part in parts:
+        found[feature(part.name).steps[0]].append(part)
+    return list(found.values())
 
 
 class ModelScorer:
@@ -124,9 +137,9 @@ class ModelScorer:
         self._linear = [part for part in model.machine.parts if part.is_linear]
         self._sketches = Reference("linear", model.sketches)
 
-    def __call__(self, features: Reader, count: int) -> tuple[Scores, Floats]:
+    def __call__(self, features: Reader, count: int, mapper: Map = map) -> tuple[Scores, Floats]:
         """The classifier's scores, and the lookout's."""
-        scores = self._classifier(features, count)
+        scores = self._classifier(features, count, mapper)
         if self._linear:
             distances = self._sketches.distances(sketches(self._linear, features, count))
             gain, weight = sum(map(cosine_gain, self._linear)), sum(part.weight for part in self._linear)

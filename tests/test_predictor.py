@@ -34,9 +34,12 @@ def test_paths_pillow_images_and_arrays_agree(model, test_folder):
     assert model.predict([]) == []
 
 
-def test_an_answer_depends_on_neither_batch_nor_jobs_nor_pickling(model):
+def test_an_answer_depends_on_neither_batch_nor_jobs_nor_pickling(model_path, monkeypatch):
+    monkeypatch.setattr("featcomb_app.predictor.SHARED_COST", 0)
+    model = featcomb_app.load(model_path)
     images = labelled(texture, TEXTURES, range(300, 312))[0]
     alone = [model.classify(image, jobs=1)[0] for image in images]
+    assert [model.classify(image, jobs=2)[0] for image in images] == alone
     assert model.classify(images, jobs=3) == alone == pickle.loads(pickle.dumps(model)).classify(images)
 
 

@@ -31,6 +31,7 @@ def classify(
     from featcomb_app.workers import BATCH, no_progress
 
     predictor = load(model)
+    jobs = 1 if len(images) == 1 else jobs  # Counting the cores would take longer than they save.
     with ProcessWorkers(jobs, progress if len(images) > BATCH else no_progress) as workers:
         predictions = list(predictor.stream(images, Request(top, explain, min_confidence), workers))
     failed = [prediction for prediction in predictions if prediction.status == "error"]
