@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from extractors.arrays import Floats, Pixels
+from extractors.arrays import Pixels
 from extractors.costs import Costs
 from extractors.names import feature
 from featcomb_app.errors import FeatcombError, UnreadableImageError
@@ -24,7 +24,7 @@ from featcomb_app.model import Model
 from featcomb_app.model_file import write_model
 from featcomb_app.prediction import Explanation, Neighbour, Prediction, Status
 from featcomb_app.processes import workers_for
-from featcomb_app.scoring import ModelScorer, Scores, lanes
+from featcomb_app.scoring import Findings, ModelScorer, lanes
 from featcomb_app.summary import TrainingSummary
 from featcomb_app.workers import Workers
 
@@ -118,7 +118,7 @@ class Predictor:
         steps = [feature(name).steps for name in self.summary.selected]
         return Costs(steps, [0] * len(steps), self.model.recipe.view.size)(range(len(steps))) >= SHARED_COST
 
-    def _score(self, images: list[Pixels], mapper: Map | None) -> tuple[Scores, Floats]:
+    def _score(self, images: list[Pixels], mapper: Map | None) -> Findings:
         """With a ``mapper``, each lane of features is computed on its own thread, when first read."""
         parts, found = self.model.machine.parts, Features()
         together = [[part.name for part in lane] for lane in (lanes(parts) if mapper else [parts])]
@@ -161,7 +161,7 @@ def _predict_batch(
             pixels.append(decode(image.source, model.recipe.view))
         except UnreadableImageError as error:
             causes[at] = str(error)
-    answers = iter(_answers(model, *predictor._score(pixels, mapper), request) if pixels else [])
+    answers = iter(_answers(model, predictor._score(pixels, mapper), request) if pixels else [])
     return [
         Prediction(image.shown, "", None, "error", causes[at])
         if at in causes
@@ -170,11 +170,11 @@ def _predict_batch(
     ]
 
 
-def _answers(model: Model, scores: Scores, decoy_scores: Floats, request: Request) -> Iterator[Prediction]:
-    classes, totals = model.summary.classes, compressed(scores.total)
-    sizes = np.maximum(np.bincount(labels := np.array(model.stored_labels), minlength=len(classes)), 1)
-    resemblances = np.array([np.bincount(labels, row, len(classes)) / sizes for row in scores.similarities])
-    familiarities = model.familiarity(model.calibration.levelled(totals), resemblances, decoy_scores)
+def _answers(model: Model, found: Findings, request: Request) -> Iterator[Prediction]:
+    classes, totals = model.summary.classes, compressed(found.scores.total)
+    familiarities = model.familiarity(
+        model.calibration.levelled(totals), found.resemblances, found.decoy_scores
+    )
     for row, probabilities in enumerate(model.calibration.probabilities(totals)):
         ranking = np.argsort(-probabilities, kind="stable")
         confidence, familiarity = float(probabilities[ranking[0]]), float(familiarities[row])
@@ -186,12 +186,12 @@ def _answers(model: Model, scores: Scores, decoy_scores: Floats, request: Reques
             "unfamiliar" if familiarity < 0 else status,
             top={classes[label]: float(probabilities[label]) for label in ranking[: request.top]},
             familiarity=familiarity,
-            explanation=_explanation(model, scores, row, *ranking[:2]) if request.explain else None,
+            explanation=_explanation(model, found, row, *ranking[:2]) if request.explain else None,
         )
 
 
-def _explanation(model: Model, scores: Scores, row: int, label: int, runner_up: int) -> Explanation:
-    similarities, classes = scores.similarities[row], model.summary.classes
+def _explanation(model: Model, found: Findings, row: int, label: int, runner_up: int) -> Explanation:
+    scores, similarities, classes = found.scores, found.similarities(row), model.summary.classes
     # The features share the log odds in proportion to their leads.
     pair = scores.total[row, [label, runner_up]].astype(np.float64)
     slope = np.ptp(compressed(pair)) / np.ptp(pair) if np.ptp(pair) else 1

@@ -3,7 +3,7 @@
 import threading
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,7 +24,7 @@ from featcomb_app.learning.kernels import (
     strip_width,
 )
 from featcomb_app.learning.products import products, squared_lengths
-from featcomb_app.learning.sketch import SKETCH_LENGTH, add_to_sketches
+from featcomb_app.learning.sketch import SKETCH_LENGTH, add_by_class, add_to_sketches
 from featcomb_app.model import Machine, Model, Part
 
 
@@ -129,19 +129,46 @@ def lanes(parts: list[Part]) -> list[list[Part]]:
     return list(found.values())
 
 
+@dataclass(frozen=True)
+class Findings:
+    """All that a model sees in a batch."""
+
+    scores: Scores
+    decoy_scores: Floats
+    #: Each image's mean similarity to the stored images of each class.
+    resemblances: NDArray[np.float64]
+    #: An image's similarity to each stored image, by its row in the batch.
+    similarities: Callable[[int], Floats]
+
+
 class ModelScorer:
-    """Both of a model's machines. Its similarities have sketches standing in for the linear parts."""
+    """Both of a model's machines. In its similarities, sketches stand in for the linear parts."""
 
     def __init__(self, model: Model) -> None:
         self._classifier, self._lookout = Scorer(model.machine), Scorer(model.lookout)
         self._linear = [part for part in model.machine.parts if part.is_linear]
-        self._sketches = Reference("linear", model.sketches)
+        self._gain = sum(map(cosine_gain, self._linear))
+        self._constant = sum(part.weight for part in self._linear) - self._gain
+        self._labels, self._sketches = np.array(model.stored_labels), model.sketches
+        self._scales = inverse_lengths(squared_lengths(model.sketches))
+        self._class_sizes = np.bincount(self._labels, minlength=len(model.summary.classes))
+        # The mean cosine with a class's sketches is one product with the sum of their directions.
+        self._class_sketches = np.zeros((len(self._class_sizes), model.sketches.shape[1]), np.float32)
+        add_by_class(model.sketches, self._scales, self._labels, self._class_sketches)
 
-    def __call__(self, features: Reader, count: int, mapper: Map = map) -> tuple[Scores, Floats]:
-        """The classifier's scores, and the lookout's."""
+    def __call__(self, features: Reader, count: int, mapper: Map = map) -> Findings:
         scores = self._classifier(features, count, mapper)
-        if self._linear:
-            distances = self._sketches.distances(sketches(self._linear, features, count))
-            gain, weight = sum(map(cosine_gain, self._linear)), sum(part.weight for part in self._linear)
-            scores.similarities[:] += np.float32(weight) - np.float32(gain / 2) * distances
-        return scores, self._lookout(features, count).total[:, 0]
+        own = sketches(self._linear, features, count)
+        gains = self._gain * inverse_lengths(squared_lengths(own))
+        totals = [
+            np.bincount(self._labels, kernels + self._constant, len(self._class_sizes))
+            + gain * (self._class_sketches @ sketch)
+            for kernels, sketch, gain in zip(scores.similarities, own, gains, strict=True)
+        ]
+
+        def similarities(row: int) -> Floats:
+            cosines = products(own[row : row + 1], self._sketches)[0] * self._scales
+            return scores.similarities[row] + self._constant + gains[row] * cosines
+
+        resemblances = np.array(totals) / np.maximum(self._class_sizes, 1)
+        return Findings(scores, self._lookout(features, count).total[:, 0], resemblances, similarities)

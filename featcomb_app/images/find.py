@@ -1,8 +1,11 @@
 """Finding the image files under a folder."""
 
+import heapq
 import logging
 import os
+import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from featcomb_app.errors import FeatcombError
@@ -10,6 +13,7 @@ from featcomb_app.images.formats import IMAGE_SUFFIXES, SIGNATURE_LENGTH, format
 
 logger = logging.getLogger(__name__)
 
+_RUN_LENGTH = 4096
 _JUNK_NAMES = frozenset(
     {
         "__macosx",
@@ -51,7 +55,7 @@ def find_images(folder: Path, *, exclude: Iterable[Path] = ()) -> Iterator[Path]
         entered.add(target)
         return True
 
-    def walk(directory: Path, real: Path, names: list[str]) -> Iterator[Path]:
+    def walk(directory: Path, real: Path, names: Iterator[str]) -> Iterator[Path]:
         for name in names:
             path = directory / name
             if not name.endswith("/"):
@@ -72,13 +76,16 @@ def find_images(folder: Path, *, exclude: Iterable[Path] = ()) -> Iterator[Path]
     yield from walk(folder, root, list_folder(folder))
 
 
-def list_folder(folder: Path) -> list[str]:
+def list_folder(folder: Path) -> Iterator[str]:
     """The sorted names of the images and folders directly inside. A folder's name ends in a slash."""
     try:
         with os.scandir(folder) as entries:
-            return sorted(filter(None, map(_listed_name, entries)))
+            names = filter(None, map(_listed_name, entries))
+            # Sorted runs, each in one string, take a sixth of the memory of a list of names.
+            runs = list(iter(lambda: "\0".join(sorted(islice(names, _RUN_LENGTH))), ""))
     except OSError as error:
         raise FeatcombError(f"Can't read the folder {folder}: {error.strerror}.") from error
+    return heapq.merge(*((name[0] for name in re.finditer("[^\0]+", run)) for run in runs))
 
 
 def is_junk(name: str) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from extractors.arrays import Floats
+from extractors.arrays import Floats, Indices
 from extractors.compiled import compiled
 
 SKETCH_LENGTH = 4096
@@ -24,3 +24,11 @@ def add_to_sketches(rows: NDArray[np.int8], scales: Floats, salt: int, sketches:
                 sketches[row, index] += np.float32(part[index]) * (
                     scale if mixed >> np.uint32(31) else -scale
                 )
+
+
+@compiled
+def add_by_class(sketches: NDArray[np.int8], scales: Floats, labels: Indices, sums: Floats) -> None:
+    for row in range(len(sketches)):
+        scale, total = scales[row], sums[labels[row]]
+        for index in range(sketches.shape[1]):
+            total[index] += scale * np.float32(sketches[row, index])

@@ -66,3 +66,11 @@ def test_links_do_not_mix_classes(tmp_path):
 def test_a_missing_folder_is_named(tmp_path):
     with pytest.raises(FeatcombError, match="missing does not exist"):
         found(tmp_path / "missing")
+
+
+def test_a_folder_of_several_runs_is_listed_in_one_order(tmp_path, monkeypatch):
+    monkeypatch.setattr("featcomb_app.images.find._RUN_LENGTH", 7)
+    names = [f"{number * 37 % 101}.png" for number in range(50)]
+    for name in names:
+        (tmp_path / name).touch()
+    assert [path.name for path in find_images(tmp_path)] == sorted(names)
