@@ -1,6 +1,7 @@
 """The paper preset against the same pipeline on stock libraries, which is timed on samples and scaled."""
 
 import json
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -17,10 +18,11 @@ from benchmarks.measuring import SCRATCH, featcomb, run_parts, seconds, show, si
 from extractors import vocabularies
 from extractors.encoding import words
 from extractors.table import PAPER
-from featcomb_app.images.decode import decode
+from featcomb_app.corpus import Corpus
 from featcomb_app.learning.kernels import cross_distances, kernel, mean_distance, pairwise_distances
 from featcomb_app.predictor import Predictor
-from featcomb_app.workers import Workers
+from featcomb_app.processes import ProcessWorkers
+from featcomb_app.scanning import scan
 
 SAMPLE = 160
 
@@ -51,7 +53,7 @@ def whole_job() -> None:
     )
 
     recipe, sample = featcomb_app.load(model).model.recipe, train.sample(SAMPLE).paths
-    with Parallel(-1) as parallel:
+    with Parallel(-1) as parallel, ProcessWorkers() as workers:
         parallel(delayed(stock.read)(path) for path in sample)  # Starts the processes, untimed.
         books: dict[str, KMeans] = {}
         stages = {"vocabularies": seconds(lambda: books.update(_stock_vocabularies(sample, parallel)))}
@@ -65,11 +67,10 @@ def whole_job() -> None:
             ]
 
         def extract_ours() -> None:
-            with Workers() as workers:
-                list(
-                    workers.map(lambda path: recipe.extract([decode(path, recipe.view)], list(PAPER)), sample)
-                )
+            list(Corpus(recipe, list(PAPER), workers, None).features(scans))
 
+        # As in training, on processes that have started. Each image is decoded again, as the baseline's is.
+        scans = [replace(one, kept=None) for one in scan(sample, recipe.view, workers, None)]
         extract_ours()
         theirs, ours = side_by_side(3, partial(seconds, extract_stock), partial(seconds, extract_ours))
         show(
