@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
 import uuid
@@ -117,6 +118,10 @@ _loaded: dict[str, Work] = {}
 
 
 def _start(parent: int) -> None:
+    from joblib.externals.loky import process_executor
+
+    # loky would take a model that unpacks to over 300 MB for a leak, and restart the process again and again.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 

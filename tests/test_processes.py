@@ -2,6 +2,7 @@ import multiprocessing
 import os
 import time
 from functools import partial
+from itertools import islice
 
 import pytest
 
@@ -17,6 +18,13 @@ def signed(batch):
 def dying(parent, batch):
     if os.getpid() != parent:
         os._exit(1)
+    return signed(batch)
+
+
+def growing(held, parent, batch):
+    """Like a model that unpacks its stored images when it is first used."""
+    if os.getpid() != parent and not held:
+        held.append(b"x" * 400_000_000)
     return signed(batch)
 
 
@@ -41,6 +49,13 @@ def test_a_process_that_was_idle_too_long_is_replaced(monkeypatch):
         first = until_another_process_helps(stream)
         time.sleep(1.5)
         assert any(process not in (first, os.getpid()) for _, process in stream)
+
+
+def test_a_process_whose_work_takes_much_memory_is_kept():
+    with ProcessWorkers(2) as workers:
+        stream = workers.stream(partial(growing, [], os.getpid()), range(10**5), "")
+        first = until_another_process_helps(stream)
+        assert {process for _, process in islice(stream, 3000)} == {first, os.getpid()}
 
 
 def test_a_short_stream_stays_in_this_process():
