@@ -102,7 +102,7 @@ class Predictor:
         """Predictions in the images' order, in memory that does not grow with their number."""
         total = len(images) if isinstance(images, Sized) else total
         located = (_Located.of(image, elsewhere=not workers.is_local) for image in images)
-        mapper = workers.map if total == 1 and workers.is_local and self._is_worth_sharing else None
+        mapper = workers.brief_map if total == 1 and workers.is_local and self._is_worth_sharing else None
         portable = not self.model.recipe.networks.keys() & set(self.summary.selected)
         return workers.stream(
             partial(_predict_batch, self, request, mapper),

@@ -1,11 +1,12 @@
 """Running work on threads. The loops, BLAS and the decoders all release the interpreter lock."""
 
+import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain, islice
 from typing import Any, Self, TypeVar
 
@@ -80,6 +81,10 @@ class Workers:
         submitted = (self._pool.submit(function, item).result for item in chain(head, items))
         return in_order(submitted, ahead=3 * self.jobs)
 
+    def brief_map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """For milliseconds of work, which can't repay new threads. These ones outlast the context."""
+        return (_standing_pool(self.jobs, os.getpid()).map if self.jobs > 1 else map)(function, items)
+
     def stream(
         self,
         work: Callable[[list[Item]], list[Result]],
@@ -107,6 +112,12 @@ class Workers:
         self, work: Work, batches: Iterator[list], total: int | None, portable: bool
     ) -> Iterator[list]:
         return self.map(work, batches)
+
+
+@cache
+def _standing_pool(jobs: int, process: int) -> ThreadPoolExecutor:
+    """One for each process, since a fork has none of its parent's threads."""
+    return ThreadPoolExecutor(jobs)
 
 
 def in_order(pending: Iterable[Callable[[], Result]], *, ahead: int) -> Iterator[Result]:

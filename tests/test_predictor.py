@@ -1,3 +1,5 @@
+import multiprocessing
+import os
 import pickle
 from dataclasses import replace
 
@@ -41,6 +43,16 @@ def test_an_answer_depends_on_neither_batch_nor_jobs_nor_pickling(model_path, mo
     alone = [model.classify(image, jobs=1)[0] for image in images]
     assert [model.classify(image, jobs=2)[0] for image in images] == alone
     assert model.classify(images, jobs=3) == alone == pickle.loads(pickle.dumps(model)).classify(images)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_can_classify_a_lone_image(model_path, monkeypatch):
+    monkeypatch.setattr("featcomb_app.predictor.SHARED_COST", 0)
+    model, image = featcomb_app.load(model_path), texture("checks", 300)
+    in_parent = [model.predict(image, jobs=2) for _ in range(3)]
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        in_child = pool.apply_async(model.predict, (image,), {"jobs": 2}).get(timeout=60)
+    assert in_parent == [in_child] * 3 == ["checks"] * 3
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (20, 4000), (4000, 20)])
