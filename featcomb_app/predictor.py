@@ -191,7 +191,7 @@ def _answers(model: Model, found: Findings, request: Request) -> Iterator[Predic
 
 
 def _explanation(model: Model, found: Findings, row: int, label: int, runner_up: int) -> Explanation:
-    scores, similarities, classes = found.scores, found.similarities(row), model.summary.classes
+    scores, similarities, classes = found.scores, found.similarities()[row], model.summary.classes
     # The features share the log odds in proportion to their leads.
     pair = scores.total[row, [label, runner_up]].astype(np.float64)
     slope = np.ptp(compressed(pair)) / np.ptp(pair) if np.ptp(pair) else 1
@@ -203,10 +203,17 @@ def _explanation(model: Model, found: Findings, row: int, label: int, runner_up:
     return Explanation(
         [
             Neighbour(model.stored_names[at], classes[model.stored_labels[at]], float(similarities[at]))
-            for at in np.argsort(-similarities, kind="stable")[:NEIGHBOURS_SHOWN]
+            for at in _largest(similarities, NEIGHBOURS_SHOWN)
         ],
         dict(sorted(zip(model.summary.selected, leads.tolist(), strict=True), key=lambda pair: -pair[1])),
     )
+
+
+def _largest(values: NDArray, count: int) -> NDArray[np.intp]:
+    """Their places, without sorting the rest. Of equal values the first wins."""
+    rank = max(len(values) - count, 0)
+    places = np.flatnonzero(values >= np.partition(values, rank)[rank])
+    return places[np.argsort(-values[places], kind="stable")[:count]]
 
 
 def _is_one_image(images: object) -> bool:

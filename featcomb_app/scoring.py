@@ -5,6 +5,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -137,8 +138,8 @@ class Findings:
     decoy_scores: Floats
     #: Each image's mean similarity to the stored images of each class.
     resemblances: NDArray[np.float64]
-    #: An image's similarity to each stored image, by its row in the batch.
-    similarities: Callable[[int], Floats]
+    #: Each image's similarity to each stored image, worked out when first asked for.
+    similarities: Callable[[], Floats]
 
 
 class ModelScorer:
@@ -166,9 +167,10 @@ class ModelScorer:
             for kernels, sketch, gain in zip(scores.similarities, own, gains, strict=True)
         ]
 
-        def similarities(row: int) -> Floats:
-            cosines = products(own[row : row + 1], self._sketches)[0] * self._scales
-            return scores.similarities[row] + self._constant + gains[row] * cosines
+        @cache
+        def similarities() -> Floats:
+            cosines = products(own, self._sketches) * self._scales
+            return scores.similarities + self._constant + gains[:, None] * cosines
 
         resemblances = np.array(totals) / np.maximum(self._class_sizes, 1)
         return Findings(scores, self._lookout(features, count).total[:, 0], resemblances, similarities)

@@ -123,6 +123,16 @@ def test_an_explanation_names_the_image_itself_and_adds_up(model, train_folder):
     assert sum(unbiased.explanation.features.values()) == pytest.approx(np.log(first / second), abs=1e-3)
 
 
+def test_the_neighbours_shown_are_the_nearest_whatever_the_batch(model, monkeypatch):
+    images = labelled(texture, TEXTURES, range(300, 304))[0]
+    shown = [one.explanation.neighbours for one in model.classify(images, explain=True, jobs=1)]
+    monkeypatch.setattr("featcomb_app.predictor.NEIGHBOURS_SHOWN", 10**6)
+    for image, nearest in zip(images, shown, strict=True):
+        everyone = model.classify(image, explain=True)[0].explanation.neighbours
+        assert len(everyone) == model.summary.stored_images
+        assert nearest == sorted(everyone, key=lambda neighbour: -neighbour.similarity)[:3]
+
+
 def test_answers_below_the_minimum_confidence_are_unsure(model):
     (sure,) = model.classify(texture("checks", 301))
     assert sure.status == "ok"
