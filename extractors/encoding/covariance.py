@@ -1,5 +1,7 @@
 """Covariance matrices as vectors (Tuzel, Porikli and Meer 2006; Arsigny and others 2006)."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,5 +28,12 @@ def log_euclidean(covariances: NDArray, floor: float) -> Floats:
     logarithms = (
         vectors * (np.log1p(np.maximum(values, 0) / floor) - CENTRE)[..., None, :]
     ) @ vectors.swapaxes(-1, -2)
-    rows, columns = np.triu_indices(covariances.shape[-1])
-    return (logarithms[..., rows, columns] * np.where(rows == columns, 1, 2**0.5)).astype(np.float32)
+    rows, columns, weights = _upper_triangle(covariances.shape[-1])
+    return (logarithms[..., rows, columns] * weights).astype(np.float32)
+
+
+@cache
+def _upper_triangle(side: int) -> tuple[NDArray, NDArray, NDArray]:
+    """An entry off the diagonal stands for its mirror image too."""
+    rows, columns = np.triu_indices(side)
+    return rows, columns, np.where(rows == columns, 1, 2**0.5)
