@@ -144,13 +144,14 @@ def cores() -> None:
         "--dashboard-address",
         "127.0.0.1:0",
     ]
-    worker = ["worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny"]
+    worker = ["worker", address, "--host", "127.0.0.1", "--nthreads", "1"]
     with ExitStack() as stack:
         for command in (scheduler, worker, worker):
             process = subprocess.Popen(
                 [sys.executable, "-m", "dask", *command, "--no-dashboard"], stderr=subprocess.DEVNULL
             )
-            stack.callback(process.kill)
+            stack.callback(process.wait)
+            stack.callback(process.terminate)
         featcomb(
             "label",
             model,

@@ -1,5 +1,6 @@
 """Running work on threads. The loops, BLAS and the decoders all release the interpreter lock."""
 
+import ctypes
 import os
 import sys
 from collections import deque
@@ -9,8 +10,6 @@ from contextlib import ExitStack, contextmanager
 from functools import cache, cached_property
 from itertools import chain, islice
 from typing import Any, Self, TypeVar
-
-import numpy as np
 
 from featcomb_app.errors import FeatcombError
 from featcomb_app.threads import single_threaded
@@ -24,9 +23,12 @@ Work = Callable[[list], list]
 
 BATCH = 16
 
-# Once glibc has seen a block this large freed, it keeps memory for reuse instead of returning it to the
-# system after every image.
-np.empty(30_000_000, np.uint8)
+# Returning memory to the system after every image would halve the speed. glibc raises these limits as far
+# by itself, but only once it has seen large blocks, and never in a Dask worker.
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+if sys.platform == "linux" and (_mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+    _mallopt(_M_MMAP_THRESHOLD, 2**25)
+    _mallopt(_M_TRIM_THRESHOLD, 2**26)
 
 
 def no_progress(items: Iterable[Item], description: str, total: int | None) -> Iterable[Item]:
