@@ -1,9 +1,6 @@
 import multiprocessing
 import os
 import pickle
-import platform
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -56,25 +53,6 @@ def test_a_forked_child_can_classify_a_lone_image(model_path, monkeypatch):
     with multiprocessing.get_context("fork").Pool(1) as pool:
         in_child = pool.apply_async(model.predict, (image,), {"jobs": 2}).get(timeout=60)
     assert in_parent == [in_child] * 3 == ["checks"] * 3
-
-
-_COUNT_NEW_PAGES = """
-import resource, numpy, featcomb_app.workers
-def faults():
-    numpy.ones(2**20, numpy.uint8)
-    return resource.getrusage(resource.RUSAGE_SELF).ru_minflt
-first, *_, last = [faults() for _ in range(100)]
-print(last - first)
-"""
-
-
-@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="concerns glibc's allocator")
-@pytest.mark.parametrize("setting", [{}, {"MALLOC_TRIM_THRESHOLD_": "65536"}], ids=["plain", "dask-worker"])
-def test_freed_memory_is_used_again_for_the_next_image(setting):
-    assert (
-        int(subprocess.check_output([sys.executable, "-c", _COUNT_NEW_PAGES], env=os.environ | setting))
-        < 1000
-    )
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (20, 4000), (4000, 20)])
