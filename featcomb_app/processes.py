@@ -9,8 +9,10 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from multiprocessing import resource_tracker
 from pathlib import Path
 from queue import SimpleQueue
 
@@ -85,18 +87,21 @@ class _Helper:
         )
 
     def join(self, name: str, pickled: bytes, when_ready: Callable[[Work], None]) -> None:
-        with _interrupts_held():
-            loading = self._pool.submit(_load, name, pickled)
+        loading = self._submit(_load, name, pickled)
         loading.add_done_callback(lambda _: when_ready(partial(self._run, name, pickled)))
 
     def stop(self) -> None:
         self._pool.shutdown()
 
+    def _submit(self, function: Callable, *arguments: object) -> Future:
+        with _interrupts_held():  # Any job may start the process anew.
+            return self._pool.submit(function, *arguments)
+
     def _run(self, name: str, pickled: bytes, batch: list) -> list:
         try:
             # A process that was idle for long has been replaced by one that knows nothing.
-            while (results := self._pool.submit(_run, name, batch).result()) is None:
-                self._pool.submit(_load, name, pickled).result()
+            while (results := self._submit(_run, name, batch).result()) is None:
+                self._submit(_load, name, pickled).result()
         except self._broken as error:
             raise FeatcombError(
                 "A worker process died, perhaps for lack of memory. Try fewer --jobs."
@@ -109,6 +114,7 @@ def _interrupts_held() -> Iterator[None]:
     """A process that starts meanwhile inherits this, so Ctrl-C can't catch it halfway through its imports."""
     with ExitStack() as exits:
         if os.name == "posix":
+            resource_tracker.ensure_running()  # loky would start it later, and starting it ends the hold.
             earlier = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
             exits.callback(signal.pthread_sigmask, signal.SIG_SETMASK, earlier)
         yield

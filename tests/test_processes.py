@@ -1,5 +1,7 @@
 import multiprocessing
 import os
+import subprocess
+import sys
 import time
 from functools import partial
 from itertools import islice
@@ -56,6 +58,26 @@ def test_a_process_whose_work_takes_much_memory_is_kept():
         stream = workers.stream(partial(growing, [], os.getpid()), range(10**5), "")
         first = until_another_process_helps(stream)
         assert {process for _, process in islice(stream, 3000)} == {first, os.getpid()}
+
+
+_INTERRUPT_A_STARTING_PROCESS = """
+import multiprocessing, os, signal
+from featcomb_app.processes import ProcessWorkers
+from tests.test_processes import signed, until_another_process_helps
+signal.signal(signal.SIGINT, signal.default_int_handler)
+with ProcessWorkers(2) as workers:
+    stream = workers.stream(signed, range(10**5), "")
+    (child,) = multiprocessing.active_children()
+    os.kill(child.pid, signal.SIGINT)
+    assert until_another_process_helps(stream) == child.pid
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_the_first_process_is_deaf_to_ctrl_c_while_it_starts(pytestconfig):
+    command = [sys.executable, "-c", _INTERRUPT_A_STARTING_PROCESS]
+    done = subprocess.run(command, cwd=pytestconfig.rootpath, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_a_short_stream_stays_in_this_process():
