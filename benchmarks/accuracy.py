@@ -16,11 +16,12 @@ from benchmarks import datasets
 from benchmarks.datasets import PROTOCOLS, Images
 from benchmarks.measuring import SCRATCH, show
 from extractors.pretrained import Network
-from featcomb_app import ImageClassifier, networks
+from featcomb_app import ImageClassifier
+from featcomb_app.features import networks
 from featcomb_app.images.decode import decode
 from featcomb_app.images.survey import fit_view
-from featcomb_app.learning.metrics import calibration_error, mean_class_accuracy
-from featcomb_app.workers import Workers
+from featcomb_app.learning.targets.metrics import calibration_error, mean_class_accuracy
+from featcomb_app.parallel.workers import Workers
 
 DINO = "hf:facebook/dinov2-small"
 Figures = dict[str, float]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from featcomb_app.analysis.splits import random_splits
-from featcomb_app.images.dataset import read_labelled, read_splits
+from featcomb_app.datasets.reading import read_examples, read_splits
 
 #: Each protocol's set, training images a class, and number of splits. None stands for the official splits.
 PROTOCOLS = {
@@ -52,8 +52,8 @@ class Images:
 
 
 def images_in(folder: Path) -> Images:
-    listed = read_labelled([folder], purpose="all")
-    return Images([image.path for image in listed], np.array([image.label for image in listed]))
+    listed = read_examples([folder], purpose="all")
+    return Images([image.source for image in listed], np.array([image.label for image in listed]))
 
 
 def splits(protocol: str) -> Iterator[tuple[Images, Images]]:
@@ -61,7 +61,7 @@ def splits(protocol: str) -> Iterator[tuple[Images, Images]]:
     name, per_class, count = PROTOCOLS[protocol]
     if per_class is None:
         listed, columns = read_splits(root() / f"{name}-splits.csv", root=root())
-        images = Images([image.path for image in listed], np.array([image.label for image in listed]))
+        images = Images([image.source for image in listed], np.array([image.label for image in listed]))
         for column in map(np.array, columns.values()):
             yield images[column != "test"], images[column == "test"]
         return

@@ -16,9 +16,9 @@ from extractors.frame import Frame
 from extractors.grid import Descriptors
 from featcomb_app.images.decode import decode
 from featcomb_app.images.view import View
-from featcomb_app.learning.kernels import cross_distances, kernel, mean_distance, pairwise_distances
-from featcomb_app.learning.svm import fit_svm
-from featcomb_app.workers import Workers
+from featcomb_app.learning.kernels.kernel import cross_distances, kernel, mean_distance, pairwise_distances
+from featcomb_app.learning.solvers.svm import fit_svm
+from featcomb_app.parallel.workers import Workers
 
 CODINGS = ("localized-soft", "sac", "gsc", "glsc")
 SHARES = (0.0, 0.3)

@@ -18,11 +18,11 @@ from benchmarks.measuring import SCRATCH, featcomb, run_parts, seconds, show, si
 from extractors import vocabularies
 from extractors.encoding import words
 from extractors.table import PAPER
-from featcomb_app.corpus import Corpus
-from featcomb_app.learning.kernels import cross_distances, kernel, mean_distance, pairwise_distances
-from featcomb_app.predictor import Predictor
-from featcomb_app.processes import ProcessWorkers
-from featcomb_app.scanning import scan
+from featcomb_app.features.provider import FeatureProvider
+from featcomb_app.features.scanning import scan
+from featcomb_app.learning.kernels.kernel import cross_distances, kernel, mean_distance, pairwise_distances
+from featcomb_app.model.predictor import Predictor
+from featcomb_app.parallel.processes import ProcessWorkers
 
 SAMPLE = 160
 
@@ -67,7 +67,7 @@ def whole_job() -> None:
             ]
 
         def extract_ours() -> None:
-            list(Corpus(recipe, list(PAPER), workers, None).features(scans))
+            list(FeatureProvider(recipe, list(PAPER), workers, None).features(scans))
 
         # As in training, on processes that have started. Each image is decoded again, as the baseline's is.
         scans = [replace(one, kept=None) for one in scan(sample, recipe.view, workers, None)]

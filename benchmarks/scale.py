@@ -18,7 +18,7 @@ import featcomb_app
 from benchmarks import datasets
 from benchmarks.datasets import Images
 from benchmarks.measuring import SCRATCH, featcomb, run_parts, show
-from featcomb_app.learning.landmarks import EXACT_LIMIT
+from featcomb_app.learning.solvers.landmarks import EXACT_LIMIT
 
 
 def retraining() -> None:
@@ -63,7 +63,7 @@ def large_set() -> None:
 def landmarks() -> None:
     listed = datasets.fashion_mnist(SCRATCH, "train")[:EXACT_LIMIT].write_list(SCRATCH / "fashion.csv")
     for name, limit in (("Exact kernel", EXACT_LIMIT), ("Landmarks", EXACT_LIMIT - 1)):
-        with mock.patch("featcomb_app.fitting.EXACT_LIMIT", limit):
+        with mock.patch("featcomb_app.training.fitting.EXACT_LIMIT", limit):
             featcomb_app.train(listed, cache=False).save(SCRATCH / "switch.model")
         show(f"{name}, {EXACT_LIMIT} images", f"test accuracy {_accuracy(SCRATCH / 'switch.model'):.2f}")
 

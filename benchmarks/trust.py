@@ -11,10 +11,10 @@ from benchmarks import datasets
 from benchmarks.datasets import Images
 from benchmarks.measuring import SCRATCH, featcomb, run_parts, show
 from featcomb_app import ImageClassifier
+from featcomb_app.features.scanning import Scan, scan
 from featcomb_app.images.survey import fit_view
-from featcomb_app.learning.duplicates import duplicate_pairs
-from featcomb_app.scanning import Scan, scan
-from featcomb_app.workers import Workers
+from featcomb_app.learning.related.copies import duplicate_pairs
+from featcomb_app.parallel.workers import Workers
 
 OTHER_SETS = ("caltech101", "flower17", "neu", "eurosat", "beans")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from extractors.names import CODING_NAMES, SETS
-from featcomb_app.learning.rivals.table import COMBINERS
+from featcomb_app.learning.rivals.combiners import COMBINERS
 from tests.command import featcomb
 from tests.pictures import save, texture, texture_folder
 

@@ -1,1 +1,4 @@
-"""Evaluation, audit and comparison: the numbers."""
+"""Evaluation, audit and comparison: the numbers.
+
+``reports`` draws them, and ``cli`` prints them.
+"""

@@ -6,16 +6,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from featcomb_app.analysis.results import Audit, Leak, Suspect
-from featcomb_app.fitting import features_and_kernel
-from featcomb_app.learning.duplicates import duplicate_pairs
+from featcomb_app.datasets.examples import Example
 from featcomb_app.learning.folds import stratified_folds
-from featcomb_app.learning.landmarks import EXACT_LIMIT
+from featcomb_app.learning.related.copies import duplicate_pairs
+from featcomb_app.learning.solvers.landmarks import EXACT_LIMIT
 from featcomb_app.learning.suspicion import examine
-from featcomb_app.options import Options
-from featcomb_app.prediction import Skipped
-from featcomb_app.study import Study, study
-from featcomb_app.training_set import Example, readable
-from featcomb_app.workers import Workers
+from featcomb_app.model.prediction import Skipped
+from featcomb_app.parallel.workers import Workers
+from featcomb_app.training.fitting import features_and_kernel
+from featcomb_app.training.options import Options
+from featcomb_app.training.selecting import Study, study
+from featcomb_app.training.training_set import readable
 
 SMALL_CLASS = 10
 
@@ -84,8 +85,8 @@ def _doubts(found: Study, seed: int) -> tuple[list[Suspect], list[int]]:
 
 
 def _leaks(found: Study, against: Sequence[Example]) -> tuple[list[Leak], list[Skipped]]:
-    images, corpus = found.images, found.corpus
-    others, skipped = readable(against, corpus.recipe.view, corpus.workers, corpus.cache)
+    images, provider = found.images, found.provider
+    others, skipped = readable(against, provider.recipe.view, provider.workers, provider.cache)
     own = np.array([scan.fingerprint for scan in images.scans])
     theirs = np.array([scan.fingerprint for _, scan in others])
     # Searching from both sides names every image that has a copy, however many equal ones there are.

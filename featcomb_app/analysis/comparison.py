@@ -14,16 +14,16 @@ from extractors.names import CODING_NAMES
 from featcomb_app.analysis.results import Comparison, ComparisonRound, MethodResult
 from featcomb_app.analysis.splits import Split
 from featcomb_app.errors import FeatcombError
-from featcomb_app.learning import iac
 from featcomb_app.learning.folds import stratified_folds
-from featcomb_app.learning.kernels import kernel, mean_distance
-from featcomb_app.learning.metrics import mean_class_accuracy
-from featcomb_app.learning.orders import ORDERS
+from featcomb_app.learning.kernels.kernel import kernel, mean_distance
 from featcomb_app.learning.rivals.averages import average
+from featcomb_app.learning.rivals.combiners import COMBINERS
 from featcomb_app.learning.rivals.problem import Combiner, Problem, weighted_svm_scores
-from featcomb_app.learning.rivals.table import COMBINERS
-from featcomb_app.learning.task import Task
-from featcomb_app.workers import Workers
+from featcomb_app.learning.selection import iac
+from featcomb_app.learning.selection.orders import ORDERS
+from featcomb_app.learning.targets.classes import Task
+from featcomb_app.learning.targets.metrics import mean_class_accuracy
+from featcomb_app.parallel.workers import Workers
 
 USUAL_METHODS = ("best-single", "average", "product", "simple-mkl", "lp-beta", "iac", "iac-closed-form")
 

@@ -14,19 +14,20 @@ from extractors.names import BAGS_OF_WORDS, choose, feature, recode
 from featcomb_app.analysis.comparison import Distances
 from featcomb_app.analysis.matrices import SUFFIXES, read_matrices
 from featcomb_app.analysis.splits import Split, given_split
-from featcomb_app.corpus import Corpus, fetch_networks, learn_corpus
+from featcomb_app.datasets.examples import Reading
+from featcomb_app.datasets.reading import read_examples, read_splits
 from featcomb_app.errors import FeatcombError
-from featcomb_app.extraction import Recipe
-from featcomb_app.images.dataset import read_labelled, read_splits
+from featcomb_app.features.provider import FeatureProvider, fetch_networks, learn_provider
+from featcomb_app.features.recipe import Recipe
+from featcomb_app.features.scanning import Scan
+from featcomb_app.features.store import FeatureStore
 from featcomb_app.images.survey import fit_view
 from featcomb_app.learning.groups import first_alike
-from featcomb_app.learning.kernels import cross_distances, pairwise_distances
-from featcomb_app.learning.task import Task
-from featcomb_app.options import Options
-from featcomb_app.scanning import Scan
-from featcomb_app.store import FeatureStore
-from featcomb_app.training_set import Example, check_classes, readable
-from featcomb_app.workers import Workers
+from featcomb_app.learning.kernels.kernel import cross_distances, pairwise_distances
+from featcomb_app.learning.targets.classes import Task
+from featcomb_app.parallel.workers import Workers
+from featcomb_app.training.options import Options
+from featcomb_app.training.training_set import check_classes, readable
 
 #: A comparison holds every kernel whole.
 MOST_IMAGES = 20_000
@@ -73,7 +74,10 @@ def from_images(
     encoding: str | None = None,
 ) -> ComparisonData:
     if split_file is None:
-        listed, columns = read_labelled(data, purpose="all", encoding=encoding), dict[str, list[str]]()
+        listed, columns = (
+            read_examples(data, Reading(encoding=encoding), purpose="all"),
+            dict[str, list[str]](),
+        )
     else:
         listed, columns = read_splits(split_file, root=data[0], encoding=encoding)
     if len(listed) > MOST_IMAGES:
@@ -83,7 +87,7 @@ def from_images(
     coded = {coding: recode(bags, coding, options.pooling, options.words) for coding in codings}
     names = list(dict.fromkeys([*shared, *(name for group in coded.values() for name in group)]))
 
-    examples, cache = [Example.of(image) for image in listed], options.open_cache()
+    examples, cache = listed, options.open_cache()
     view = fit_view([example.source for example in examples], size=options.size, crop=options.crop)
     found, _ = readable(examples, view, workers, cache)
     scans = [image for _, image in found]
@@ -99,16 +103,16 @@ def from_images(
     def distances_for(split: Split) -> Distances:
         # The smallest training set is part of every other, so one vocabulary serves all sizes fairly.
         training = [scans[row] for row in split.train[0]]
-        corpus = learn_corpus(
+        provider = learn_provider(
             training, names, Recipe(view, {}, networks), seed=options.seed, workers=workers, cache=cache
         )
-        matrices = _matrices(corpus, scans, split)
+        matrices = _matrices(provider, scans, split)
         return Distances(
             {name: matrices[name] for name in shared if name in matrices},
             {
                 coding: (
                     [matrices[name] for name in group],
-                    len(scans) * _coding_seconds(replace(corpus, names=group), training),
+                    len(scans) * _coding_seconds(replace(provider, names=group), training),
                 )
                 for coding, group in coded.items()
             },
@@ -118,11 +122,11 @@ def from_images(
     return ComparisonData(task, classes.tolist(), splits, distances_for)
 
 
-def _matrices(corpus: Corpus, scans: list[Scan], split: Split) -> dict[str, NDArray]:
+def _matrices(provider: FeatureProvider, scans: list[Scan], split: Split) -> dict[str, NDArray]:
     train = split.train[-1]
     rest = np.setdiff1d(np.arange(len(scans)), train)
     with FeatureStore(len(scans)) as store:
-        store.extend(corpus.features(scans))
+        store.extend(provider.features(scans))
 
         def build(name: str) -> NDArray:
             entry, packed = feature(name), store[name]
@@ -131,21 +135,21 @@ def _matrices(corpus: Corpus, scans: list[Scan], split: Split) -> dict[str, NDAr
             matrix[rest] = cross_distances(entry.metric, entry.unpack(packed[rest]), training)
             return matrix
 
-        built = corpus.workers.progress(
-            corpus.workers.map(build, corpus.names), "Building kernels", len(corpus.names)
+        built = provider.workers.progress(
+            provider.workers.map(build, provider.names), "Building kernels", len(provider.names)
         )
-        return dict(zip(corpus.names, built, strict=True))
+        return dict(zip(provider.names, built, strict=True))
 
 
-def _coding_seconds(corpus: Corpus, scans: list[Scan]) -> float:
+def _coding_seconds(provider: FeatureProvider, scans: list[Scan]) -> float:
     """The processor time to code and pool one image's descriptors, from a sample."""
     seconds = []
     for image in scans[:TIMED_IMAGES]:
-        frame = Frame(image.pixels(corpus.recipe.view), corpus.recipe.vocabularies)
-        for name in corpus.names:
+        frame = Frame(image.pixels(provider.recipe.view), provider.recipe.vocabularies)
+        for name in provider.names:
             frame.shared(projected_descriptors, feature(name).source)
         start = time.thread_time()
-        for name in corpus.names:
+        for name in provider.names:
             feature(name).compute(frame)
         seconds.append(time.thread_time() - start)
     return float(np.mean(seconds[1:]))  # The first includes loading the compiled loops.

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from featcomb_app.analysis.results import CalibrationBin, ClassScores, Evaluation, Mistake
+from featcomb_app.datasets.examples import Example
 from featcomb_app.errors import FeatcombError
-from featcomb_app.images.labelled import LabelledImage
-from featcomb_app.learning import metrics
-from featcomb_app.prediction import Skipped
-from featcomb_app.predictor import Predictor, Request
-from featcomb_app.workers import Workers
+from featcomb_app.learning.targets import metrics
+from featcomb_app.model.prediction import Skipped
+from featcomb_app.model.predictor import Predictor, Request
+from featcomb_app.parallel.workers import Workers
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 SAME_IMAGE = 0.9999
 
 
-def evaluate(predictor: Predictor, images: Sequence[LabelledImage], workers: Workers) -> Evaluation:
+def evaluate(predictor: Predictor, images: Sequence[Example], workers: Workers) -> Evaluation:
     classes = predictor.classes
     numbers = {name: number for number, name in enumerate(classes)}
     unknown = Counter(image.label for image in images if image.label not in numbers)
@@ -34,7 +34,7 @@ def evaluate(predictor: Predictor, images: Sequence[LabelledImage], workers: Wor
         logger.warning("The model never saw the class %s, so its %d image(s) are left out.", name, count)
 
     answers, skipped, seen = [], [], 0
-    predictions = predictor.stream([image.path for image in known], Request(top=1, explain=True), workers)
+    predictions = predictor.stream([image.source for image in known], Request(top=1, explain=True), workers)
     for image, prediction in zip(known, predictions, strict=True):
         if prediction.confidence is None:
             logger.warning("Skipped %s: %s", prediction.path, prediction.note)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from featcomb_app.prediction import Skipped
-from featcomb_app.summary import Threshold
+from featcomb_app.model.prediction import Skipped
+from featcomb_app.model.summary import Threshold
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,4 @@
-"""One thin module a command. Numeric libraries are imported inside the commands, to keep help quick."""
+"""One thin module a command, in front of ``api``.
+
+Numeric libraries are imported inside the commands, to keep help quick.
+"""

@@ -36,18 +36,20 @@ def audit(
     """
     box = options.crop_box(crop)
     from featcomb_app.analysis import audit as analysis
-    from featcomb_app.images.dataset import read_labelled
-    from featcomb_app.options import Options
-    from featcomb_app.processes import ProcessWorkers
-    from featcomb_app.training_set import Example
+    from featcomb_app.datasets.examples import Reading
+    from featcomb_app.datasets.reading import read_examples
+    from featcomb_app.parallel.processes import ProcessWorkers
+    from featcomb_app.training.options import Options
 
     settings = Options(preset=preset, features=features, size=size, crop=box, seed=seed, cache=not no_cache)
-    images = read_labelled(data, purpose="all", encoding=encoding, group_by_subfolder=group_by_subfolder)
+    images = read_examples(
+        data, Reading(encoding=encoding, group_by_subfolder=group_by_subfolder), purpose="all"
+    )
     others = None
     if against:
-        others = [Example.of(image) for image in read_labelled([against], purpose="all", encoding=encoding)]
+        others = read_examples([against], Reading(encoding=encoding), purpose="all")
     with ProcessWorkers(jobs, progress) as workers:
-        result = analysis.audit([Example.of(image) for image in images], others, settings, workers)
+        result = analysis.audit(images, others, settings, workers)
     (say_json if as_json else _show)(result)
     write_report(report, "audit_page", result)
 

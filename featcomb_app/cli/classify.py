@@ -6,7 +6,7 @@ import typer
 from featcomb_app.cli import options
 from featcomb_app.cli.terminal import percent, progress, say, say_json, tell
 from featcomb_app.errors import FeatcombError
-from featcomb_app.prediction import Prediction
+from featcomb_app.model.prediction import Prediction
 
 
 def classify(
@@ -26,9 +26,9 @@ def classify(
             f"{folder} is a folder. To label all its images: featcomb label MODEL DIR -o labels.csv"
         )
     from featcomb_app.api import load
-    from featcomb_app.predictor import Request
-    from featcomb_app.processes import ProcessWorkers
-    from featcomb_app.workers import BATCH, no_progress
+    from featcomb_app.model.predictor import Request
+    from featcomb_app.parallel.processes import ProcessWorkers
+    from featcomb_app.parallel.workers import BATCH, no_progress
 
     predictor = load(model)
     jobs = 1 if len(images) == 1 else jobs  # Counting the cores would take longer than they save.

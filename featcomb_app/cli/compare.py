@@ -58,8 +58,8 @@ def compare(
         raise typer.BadParameter("--split-file takes the place of --splits and --train-per-class.")
     from featcomb_app.analysis import comparison, comparison_data
     from featcomb_app.analysis.splits import random_splits
-    from featcomb_app.options import Options
-    from featcomb_app.processes import ProcessWorkers
+    from featcomb_app.parallel.processes import ProcessWorkers
+    from featcomb_app.training.options import Options
 
     combiners, codings = comparison.choose_methods(methods)
     settings = Options(

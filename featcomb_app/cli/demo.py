@@ -13,7 +13,7 @@ def demo(jobs: options.Jobs = None) -> None:
 
     It needs no network, and writes under data/demo and models in the current folder.
     """
-    from featcomb_app.images.demo_tiles import write_tiles
+    from featcomb_app.datasets.demo_tiles import write_tiles
 
     folder, model = Path("data", "demo"), Path("models", "demo.model")
     # An earlier label file may hold corrections, so it is left as it is.

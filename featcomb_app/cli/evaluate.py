@@ -15,10 +15,11 @@ def evaluate(
     """Measure a model on labelled images that it was not trained on."""
     from featcomb_app.analysis import evaluation
     from featcomb_app.api import load
-    from featcomb_app.images.dataset import read_labelled
-    from featcomb_app.processes import ProcessWorkers
+    from featcomb_app.datasets.examples import Reading
+    from featcomb_app.datasets.reading import read_examples
+    from featcomb_app.parallel.processes import ProcessWorkers
 
-    predictor, images = load(model), read_labelled(data, purpose="evaluate", encoding=encoding)
+    predictor, images = load(model), read_examples(data, Reading(encoding=encoding), purpose="evaluate")
     with ProcessWorkers(jobs, progress) as workers:
         result = evaluation.evaluate(predictor, images, workers)
     if as_json:

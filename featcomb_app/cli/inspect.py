@@ -3,12 +3,12 @@ from pathlib import Path
 from featcomb_app.cli import options, terminal
 from featcomb_app.cli.report import Report, write_report
 from featcomb_app.cli.summary_text import show_summary
-from featcomb_app.summary import TrainingSummary
+from featcomb_app.model.summary import TrainingSummary
 
 
 def inspect(model: options.ModelFile, as_json: options.Json = False, report: Report = None) -> None:
     """Show what a model holds, and how it did in training."""
-    from featcomb_app.model_file import read_model
+    from featcomb_app.model.file import read_model
 
     found = read_model(model)
     show_model(found.summary, as_json, report)

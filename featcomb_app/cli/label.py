@@ -9,7 +9,7 @@ import typer
 from featcomb_app.cli import options
 from featcomb_app.cli.report import Report, write_report
 from featcomb_app.cli.terminal import progress, say, say_table, tell
-from featcomb_app.prediction import Prediction
+from featcomb_app.model.prediction import Prediction
 
 #: A folder is counted for the progress bar only up to here, so that the first rows never wait.
 MOST_COUNTED = 10_000
@@ -43,10 +43,10 @@ def label(
     if link and sort_into is None:
         raise typer.BadParameter("--link needs --sort-into, the folder to make the links in.")
     from featcomb_app.api import load, open_workers
-    from featcomb_app.model_file import model_digest
-    from featcomb_app.output.labelling import label_folder
-    from featcomb_app.predictor import Request
-    from featcomb_app.reports.digest import LabellingDigest
+    from featcomb_app.labelling.digest import LabellingDigest
+    from featcomb_app.labelling.run import label_folder
+    from featcomb_app.model.file import model_digest
+    from featcomb_app.model.predictor import Request
 
     predictor, request, digest = load(model), Request(min_confidence=min_confidence), LabellingDigest()
     identity = f"{model_digest(predictor.model)} {min_confidence}"

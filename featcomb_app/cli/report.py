@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from featcomb_app.cli.terminal import tell
-from featcomb_app.output.atomic import check_writable, replacing
+from featcomb_app.files import check_writable, replacing
 
 
 def _checked(path: Path | None) -> Path | None:

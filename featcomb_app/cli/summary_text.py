@@ -1,7 +1,7 @@
 """A training summary, for the terminal."""
 
 from featcomb_app.cli.terminal import percent, say, say_table
-from featcomb_app.summary import Threshold, TrainingSummary
+from featcomb_app.model.summary import Threshold, TrainingSummary
 
 BAR_WIDTH = 20
 

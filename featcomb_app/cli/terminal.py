@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from featcomb_app.output.terminal import printable
+from featcomb_app.text import printable
 
 
 class _Messages(logging.Handler):

@@ -41,7 +41,7 @@ def train(
     """
     box = options.crop_box(crop)
     from featcomb_app import api
-    from featcomb_app.model_file import check_replaceable
+    from featcomb_app.model.file import check_replaceable
 
     check_replaceable(output)
     if report and report.resolve() == output.resolve():

@@ -1,1 +1,4 @@
-"""scikit-learn estimators."""
+"""scikit-learn estimators.
+
+They are thin fronts for the trainer and for ``learning.pipeline``.
+"""

@@ -16,12 +16,12 @@ from sklearn.utils.validation import (
 
 from extractors.arrays import Floats
 from extractors.feature import Metric
-from featcomb_app.learning import methods
-from featcomb_app.learning.calibration import compressed
-from featcomb_app.learning.iac import average
-from featcomb_app.learning.kernels import cross_distances, kernel, mean_distance, pairwise_distances
-from featcomb_app.learning.task import Task
-from featcomb_app.workers import Workers
+from featcomb_app.learning import pipeline as methods
+from featcomb_app.learning.kernels.kernel import cross_distances, kernel, mean_distance, pairwise_distances
+from featcomb_app.learning.selection.iac import average
+from featcomb_app.learning.targets.classes import Task
+from featcomb_app.learning.targets.softmax import compressed
+from featcomb_app.parallel.workers import Workers
 
 METRICS = ("auto", "chi2", "euclidean", "precomputed")
 

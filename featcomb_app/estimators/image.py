@@ -11,12 +11,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
+from featcomb_app.datasets.examples import Example
 from featcomb_app.images.view import Crop
-from featcomb_app.options import Options
-from featcomb_app.predictor import Predictor
-from featcomb_app.processes import workers_for
-from featcomb_app.trainer import train_model
-from featcomb_app.training_set import Example
+from featcomb_app.model.predictor import Predictor
+from featcomb_app.parallel.processes import workers_for
+from featcomb_app.training.options import Options
+from featcomb_app.training.trainer import train_model
 
 
 class ImageClassifier(ClassifierMixin, BaseEstimator):

@@ -1,1 +1,4 @@
-"""Finding, listing and decoding images: the only code that opens one."""
+"""Bytes to pixels, and nothing else.
+
+Files, pipes, requests, Pillow images and arrays all share the one decoder.
+"""

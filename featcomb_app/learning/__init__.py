@@ -1,1 +1,4 @@
-"""Arrays in, arrays out: kernels, selection, classifiers and calibration."""
+"""Arrays in, arrays out. ``pipeline`` selects, fits and calibrates.
+
+Nothing here knows of files, images or models.
+"""

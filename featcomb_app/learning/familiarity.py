@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from extractors.arrays import Floats, Indices
 from featcomb_app.learning.blocks import blocks
-from featcomb_app.learning.task import Task
+from featcomb_app.learning.targets.classes import Task
 
 #: The share of familiar images that fall below the bar.
 FALSE_ALARMS = 0.025

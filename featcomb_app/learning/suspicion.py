@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from extractors.arrays import Floats
 from featcomb_app.learning.familiarity import Familiarity, resemblances
-from featcomb_app.learning.least_squares import LeastSquares, class_targets, joint_groups
-from featcomb_app.learning.task import Task
+from featcomb_app.learning.solvers.least_squares import LeastSquares, class_targets, joint_groups
+from featcomb_app.learning.targets.classes import Task
 
 ROUNDS = 4
 #: Tukey's fence, in interquartile ranges below the lower quartile.

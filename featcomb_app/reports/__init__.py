@@ -1,1 +1,4 @@
-"""Self-contained HTML pages: the pictures."""
+"""Self-contained HTML pages.
+
+They show what training, labelling and the analyses found, and compute nothing of their own.
+"""

@@ -3,8 +3,8 @@
 import math
 
 from featcomb_app.analysis.results import CalibrationBin, Comparison, ComparisonRound
+from featcomb_app.model.summary import Threshold, TrainingSummary
 from featcomb_app.reports.charts import LineChart, Point, against_count, number_axis
-from featcomb_app.summary import Threshold, TrainingSummary
 
 
 def selection_curves(summary: TrainingSummary, *, loss: bool) -> LineChart | None:

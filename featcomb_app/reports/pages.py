@@ -3,11 +3,11 @@
 from collections import Counter
 
 from featcomb_app.analysis.results import Audit, Comparison, Evaluation
+from featcomb_app.labelling.digest import LabellingDigest
+from featcomb_app.model.summary import TrainingSummary
 from featcomb_app.reports import confusion, figures
-from featcomb_app.reports.digest import LabellingDigest
 from featcomb_app.reports.rendering import render
 from featcomb_app.reports.review import AuditReview, Review
-from featcomb_app.summary import TrainingSummary
 
 
 def training_page(summary: TrainingSummary) -> str:

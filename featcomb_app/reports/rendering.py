@@ -9,8 +9,8 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined, Undefined
 from markupsafe import Markup
 
-from featcomb_app.output.terminal import printable
 from featcomb_app.reports.thumbnails import Thumbnails
+from featcomb_app.text import printable
 
 LONGEST_TEXT = 300
 

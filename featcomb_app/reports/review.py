@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from featcomb_app.analysis.results import Audit
-from featcomb_app.images.labelled import escape_undecodable
-from featcomb_app.prediction import Prediction
+from featcomb_app.datasets.examples import escape_undecodable
+from featcomb_app.model.prediction import Prediction
 
 MOST_CHOICES = 3
 

@@ -4,10 +4,9 @@ import numpy as np
 from PIL import Image
 
 from featcomb_app.analysis import audit
-from featcomb_app.images.dataset import read_labelled
-from featcomb_app.options import Options
-from featcomb_app.training_set import Example
-from featcomb_app.workers import Workers
+from featcomb_app.datasets.reading import read_examples
+from featcomb_app.parallel.workers import Workers
+from featcomb_app.training.options import Options
 from tests.command import featcomb, featcomb_json
 from tests.pictures import save, texture, texture_folder
 
@@ -42,6 +41,6 @@ def test_each_planted_fault_is_found(tmp_path):
 def test_a_large_set_is_audited_in_parts(tmp_path, monkeypatch):
     monkeypatch.setattr(audit, "EXACT_LIMIT", 30)
     wrong = save(texture("stripes", 50), texture_folder(tmp_path, range(20)) / "checks" / "wrong.png")
-    examples = [Example.of(image) for image in read_labelled([tmp_path], purpose="all")]
+    examples = read_examples([tmp_path], purpose="all")
     with Workers() as workers:
         assert audit.audit(examples, None, Options(preset="fast"), workers).suspects[0].path == str(wrong)

@@ -5,9 +5,9 @@ import pytest
 from selenium.webdriver.common.by import By
 
 from featcomb_app.analysis.results import Audit
+from featcomb_app.labelling.digest import LabellingDigest
+from featcomb_app.model.summary import ClassRecall
 from featcomb_app.reports import confusion, pages, thumbnails
-from featcomb_app.reports.digest import LabellingDigest
-from featcomb_app.summary import ClassRecall
 from tests.reports import records
 
 PAGES = {

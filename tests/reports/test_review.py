@@ -7,8 +7,8 @@ import pytest
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 
-from featcomb_app.images.dataset import read_labelled
-from featcomb_app.images.spreadsheet import as_text
+from featcomb_app.datasets.reading import read_examples
+from featcomb_app.datasets.spreadsheet import as_text
 from featcomb_app.reports.pages import audit_page, labelling_page
 from tests.reports import records
 from tests.reports.records import AWKWARD
@@ -45,7 +45,7 @@ def rows_of(file):
 
 
 def trained_on(file):
-    return {image.path.name: image.label for image in read_labelled([file], purpose="train")}
+    return {image.source.name: image.label for image in read_examples([file], purpose="train")}
 
 
 def warns_on_leaving(page):

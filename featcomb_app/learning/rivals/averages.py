@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from featcomb_app.learning.dominant_sets import discriminative_power
 from featcomb_app.learning.rivals.problem import Problem, held_out_accuracies, weighted_svm_scores
+from featcomb_app.learning.selection.dominant_sets import discriminative_power
 
 
 def average(problem: Problem) -> NDArray[np.floating]:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from featcomb_app.learning.rivals.problem import Problem
-from featcomb_app.learning.svm import fit_svm
+from featcomb_app.learning.solvers.svm import fit_svm
 
 
 def cg_boost(problem: Problem) -> NDArray[np.floating]:

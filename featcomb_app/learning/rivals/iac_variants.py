@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from featcomb_app.learning import closed_form, iac, methods
+from featcomb_app.learning import pipeline as methods
 from featcomb_app.learning.rivals.problem import Problem, weighted_svm_scores
-from featcomb_app.learning.task import Task
+from featcomb_app.learning.selection import closed_form, iac
+from featcomb_app.learning.targets.classes import Task
 
 
 def ordered_iac(problem: Problem, *, order: str) -> NDArray[np.floating]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractors.arrays import Floats
-from featcomb_app.learning.svm import fit_svm, held_out_svm_scores
+from featcomb_app.learning.solvers.svm import fit_svm, held_out_svm_scores
 
 
 @dataclass(frozen=True)

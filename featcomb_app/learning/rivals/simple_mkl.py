@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from extractors.arrays import Floats
 from featcomb_app.learning.rivals.problem import Problem, weighted_sum
-from featcomb_app.learning.svm import TOLERANCE, BinarySvm, class_signs, fit_binary_svm
+from featcomb_app.learning.solvers.svm import TOLERANCE, BinarySvm, class_signs, fit_binary_svm
 
 _RELATIVE_GAP = 0.01
 _MAX_DESCENTS = 200

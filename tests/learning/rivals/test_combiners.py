@@ -6,8 +6,8 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
-from featcomb_app.learning.dominant_sets import discriminative_power
-from featcomb_app.learning.rivals.table import COMBINERS
+from featcomb_app.learning.rivals.combiners import COMBINERS
+from featcomb_app.learning.selection.dominant_sets import discriminative_power
 
 every_combiner = pytest.mark.parametrize("name", COMBINERS)
 

@@ -4,7 +4,7 @@ from scipy.optimize import minimize
 from sklearn.svm import SVC
 
 from featcomb_app.learning.rivals.simple_mkl import fit_mkl
-from featcomb_app.learning.svm import class_signs, fit_binary_svm
+from featcomb_app.learning.solvers.svm import class_signs, fit_binary_svm
 
 
 @pytest.mark.parametrize("label", range(3))

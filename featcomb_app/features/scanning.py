@@ -1,0 +1,98 @@
+"""A first look at each image: whether it is readable, and what its pixels are known by."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extractors.arrays import Pixels
+from featcomb_app.errors import FeatcombError, UnreadableImageError
+from featcomb_app.features.cache import Cache
+from featcomb_app.images.decode import decode, decode_with_side
+from featcomb_app.images.opening import ImageSource
+from featcomb_app.images.view import View
+from featcomb_app.learning.related.copies import LARGE, fingerprint
+from featcomb_app.parallel.workers import Workers
+
+#: Decoded images are kept for the next step while they fit in this.
+KEPT_BYTES = 400_000_000
+
+
+@dataclass(frozen=True)
+class Scan:
+    source: ImageSource
+    #: Of the decoded pixels, so that neither a file's name nor its format has a say in any choice.
+    digest: bytes
+    fingerprint: NDArray[np.uint8]
+    is_colour: bool
+    kept: Pixels | None
+
+    @classmethod
+    def of(cls, pixels: Pixels, source_side: float = LARGE) -> "Scan":
+        return cls(pixels, _digest(pixels), fingerprint(pixels, source_side), pixels.ndim == 3, pixels)
+
+    def pixels(self, view: View) -> Pixels:
+        if self.kept is not None:
+            return self.kept
+        try:
+            pixels = decode(self.source, view)
+        except UnreadableImageError as error:
+            raise FeatcombError(f"{self.source} can no longer be read: {error}. Run again.") from error
+        if _digest(pixels) != self.digest:
+            raise FeatcombError(f"{self.source} changed while it was in use. Run again.")
+        return pixels
+
+
+def scan(
+    sources: Sequence[ImageSource], view: View, workers: Workers, cache: Cache | None
+) -> list[Scan | str]:
+    """For each image its scan or, if it is unreadable, the cause."""
+    keep = workers.is_local and len(sources) * view.size**2 * 3 <= KEPT_BYTES
+    located: list[ImageSource] = [
+        Path(source).absolute() if isinstance(source, str | os.PathLike) else source for source in sources
+    ]
+    return list(
+        workers.stream(partial(_scan_batch, view, cache, keep), located, "Reading images", len(sources))
+    )
+
+
+def _scan_batch(view: View, cache: Cache | None, keep: bool, sources: list[ImageSource]) -> list[Scan | str]:
+    return [_scan(source, view, cache, keep) for source in sources]
+
+
+def _scan(source: ImageSource, view: View, cache: Cache | None, keep: bool) -> Scan | str:
+    key = cache and _file_key(source, view)
+    if cache and key and (entry := cache.get(key)):
+        return Scan(source, entry["digest"].tobytes(), entry["fingerprint"], bool(entry["is_colour"]), None)
+    try:
+        pixels, side = decode_with_side(source, view)
+    except UnreadableImageError as error:
+        return str(error)
+    found = replace(Scan.of(pixels, side), source=source, kept=pixels if keep else None)
+    if cache and key and key == _file_key(source, view):
+        digest = np.frombuffer(found.digest, np.uint8)
+        cache.put(
+            key, {"digest": digest, "fingerprint": found.fingerprint, "is_colour": np.array(found.is_colour)}
+        )
+    return found
+
+
+def _file_key(source: ImageSource, view: View) -> str | None:
+    try:
+        if not isinstance(source, Path) or not source.is_file():
+            return None
+        with source.open("rb") as file:
+            return f"{view} {hashlib.file_digest(file, 'sha256').hexdigest()}"
+    except OSError:
+        return None  # Decoding names the cause.
+
+
+def _digest(pixels: Pixels) -> bytes:
+    digest = hashlib.sha256(repr(pixels.shape).encode())
+    digest.update(pixels.data)
+    return digest.digest()

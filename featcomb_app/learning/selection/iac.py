@@ -1,0 +1,112 @@
+"""The improved averaging combination: rank the kernels, add them in order, and keep the peak.
+
+This is the paper's form (Wei, Wang and Wang 2015, section 3), with the peak found by cross-validation.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extractors.arrays import Floats, Indices
+from featcomb_app.learning.blocks import Map
+from featcomb_app.learning.folds import stratified_folds
+from featcomb_app.learning.selection.dominant_sets import discriminative_power
+from featcomb_app.learning.selection.orders import ORDERS
+from featcomb_app.learning.solvers.least_squares import RIDGE
+from featcomb_app.learning.solvers.svm import held_out_svm_scores
+from featcomb_app.learning.targets.classes import Task, Verdict
+
+FOLDS = 5
+DOMINANT_SET_ORDER = "dominant-set"
+
+
+@dataclass(frozen=True)
+class Curve:
+    order: Indices
+    #: The verdict after each kernel of the order has been added.
+    verdicts: list[Verdict]
+
+
+@dataclass(frozen=True)
+class Selection:
+    #: The share of each kernel in the final average.
+    weights: Floats
+    powers: NDArray[np.float64]
+    #: The verdict on each kernel alone, where it was asked for.
+    singles: list[Verdict] | None
+    curves: dict[str, Curve]
+    winner: str
+    peak: int
+    #: Each image's held-out scores under the chosen weights, less those under weights chosen without it.
+    selection_bias: Floats
+    #: For the least-squares SVM.
+    ridge: float = RIDGE
+
+
+def average(kernels: Floats, weights: NDArray) -> Floats:
+    """Equation 5, where the weights are one up to the peak and zero beyond it."""
+    total = np.zeros(kernels.shape[1:], np.float32)
+    for index in np.flatnonzero(weights):
+        total += np.float32(weights[index] / weights.sum()) * kernels[index]
+    return total
+
+
+def first(order: Indices, count: int, weights: NDArray) -> NDArray:
+    """The weights of the first ``count`` kernels of an order, and zero for the rest."""
+    return weights * np.isin(np.arange(len(weights)), order[:count])
+
+
+def running_averages(kernels: Floats, order: Indices, weights: NDArray) -> Iterator[Floats]:
+    """The average after each kernel of the order has joined it."""
+    total = np.zeros(kernels.shape[1:], np.float32)
+    for index, weight_so_far in zip(order, np.cumsum(weights[order]), strict=True):
+        total += np.float32(weights[index]) * kernels[index]
+        yield total * np.float32(1 / weight_so_far)
+
+
+def power(kernel: Floats, task: Task) -> float:
+    # A linear kernel can dip below zero, and replicator dynamics can't take that.
+    return discriminative_power(np.maximum(kernel, 0), task.labels)
+
+
+def svm_scorer(task: Task, seed: int) -> Callable[[Floats], NDArray]:
+    """Gives a kernel's cross-validated scores."""
+    folds = stratified_folds(task.labels, task.groups, count=FOLDS, seed=seed)
+    return lambda kernel: held_out_svm_scores(kernel, task.labels, task.class_count, folds)
+
+
+def select(
+    kernels: Floats,
+    task: Task,
+    *,
+    seed: int,
+    order: str = "descending",
+    estimate: bool = False,
+    mapper: Map = map,
+) -> Selection:
+    """Without ``estimate``, its bias is left at zero."""
+    powers = np.array(list(mapper(lambda kernel: power(kernel, task), kernels)))
+    ranking, equal = ORDERS[order](powers, seed), np.ones(len(kernels), np.float32)
+    scores = list(mapper(svm_scorer(task, seed), running_averages(kernels, ranking, equal)))
+    verdicts = [task.judge(held_out) for held_out in scores]
+    peak = _peak(verdicts) if task.judged.any() else len(kernels)
+
+    selection_bias = np.zeros(scores[0].shape, np.float32)
+    folds = stratified_folds(task.labels, task.groups, count=FOLDS, seed=seed)
+    for inside in (folds == fold for fold in np.unique(folds) if estimate):
+        if (others := task.part(~inside)).judged.any():
+            blind_peak = _peak([others.judge(held_out[~inside]) for held_out in scores])
+            selection_bias[inside] = (scores[peak - 1] - scores[blind_peak - 1])[inside]
+    curves = {DOMINANT_SET_ORDER: Curve(ranking, verdicts)}
+    return Selection(
+        first(ranking, peak, equal) / peak, powers, None, curves, DOMINANT_SET_ORDER, peak, selection_bias
+    )
+
+
+def _peak(verdicts: list[Verdict]) -> int:
+    """How many kernels give the best accuracy. Small sets tie often, and then log loss decides."""
+    return 1 + min(
+        range(len(verdicts)), key=lambda at: (-round(verdicts[at].accuracy, 9), verdicts[at].log_loss)
+    )

@@ -1,0 +1,4 @@
+"""What a model holds, its file and its validation.
+
+``predictor`` applies it to images.
+"""

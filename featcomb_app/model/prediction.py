@@ -1,0 +1,69 @@
+"""What a model says about one image."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Status = Literal["ok", "unsure", "unfamiliar", "error"]
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    """A training image, by its path relative to the training data."""
+
+    path: str
+    label: str
+    similarity: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    neighbours: list[Neighbour]
+    #: How far each feature put the label ahead of the runner-up; negative where it spoke against.
+    features: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Region:
+    box: tuple[int, int, int, int]
+    #: The map's highest value in it, from 0 to 1.
+    strength: float
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """An unreadable image has the status ``error``, no label or confidence, and its cause as the note."""
+
+    path: str
+    #: A class, tags joined by ``|``, or a number.
+    label: str | float
+    confidence: float | None
+    status: Status
+    note: str = ""
+    #: The likeliest classes with their probabilities, best first.
+    top: dict[str, float] = field(default_factory=dict)
+    #: How like the training images this one is; below zero, it is unfamiliar.
+    familiarity: float | None = None
+    explanation: Explanation | None = None
+    #: With a good class: higher is more surely not good.
+    score: float | None = None
+    #: With a map: X, Y, width and height of what stands out, strongest first, in the upright original.
+    regions: list[Region] | None = None
+    #: The path of the map, where one was asked for.
+    map: str | None = None
+    #: For a number: its 90% interval, and the answer before it was rounded.
+    low: float | None = None
+    high: float | None = None
+    value: float | None = None
+
+    @property
+    def box(self) -> tuple[int, int, int, int] | None:
+        """The strongest region."""
+        return self.regions[0].box if self.regions else None
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """An image that was left out because it can't be read."""
+
+    path: str
+    cause: str

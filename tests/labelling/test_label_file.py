@@ -1,0 +1,20 @@
+import io
+from pathlib import Path
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from featcomb_app.labelling.label_file import label_format
+from featcomb_app.model.prediction import Prediction
+
+names = st.text("'=-\",;\t\r\n\\ aé", max_size=6) | st.text()
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.sampled_from(["a.csv", "a.jsonl"]), names, names, names)
+def test_any_row_reads_back(out, path, label, note):
+    file_format = label_format(Path(out))
+    row = file_format.encode(path, Prediction("", label, 0.123456, "ok", note))
+    content, fields = file_format.read(io.BytesIO(row + row))
+    assert content == row
+    assert list(fields.values()) == [path, label, 0.1235, "ok", note, label, ""]

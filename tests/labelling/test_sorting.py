@@ -1,0 +1,62 @@
+from pathlib import PurePosixPath, PureWindowsPath
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from featcomb_app.errors import FeatcombError
+from featcomb_app.labelling.sorting import Sorter, folder_name
+from featcomb_app.model.prediction import Prediction
+
+labels = st.text("./\\:%2E a\n", max_size=5) | st.text(min_size=100, max_size=130)
+
+
+@pytest.fixture
+def source(tmp_path):
+    (tmp_path / "a.png").write_bytes(b"image")
+    return tmp_path / "a.png"
+
+
+@pytest.fixture
+def links_allowed(tmp_path):
+    try:
+        (tmp_path / "trial").symlink_to("target")
+    except OSError:
+        pytest.skip("this system does not allow links")
+
+
+@settings(derandomize=True, deadline=None)
+@given(labels, labels)
+def test_each_class_gets_one_ordinary_folder_of_its_own(label, other):
+    name = folder_name(label)
+    assert PurePosixPath(name).parts == PureWindowsPath(name).parts == (name,)
+    assert not name.startswith(".") and not name.endswith((".", " ")) and len(name.encode()) <= 255
+    assert (name == folder_name(other)) == (label == other)
+
+
+def test_reserved_names_are_escaped_and_ordinary_ones_kept():
+    names = ["nul", "COM1.x", "_unsure", "unsure", "50% off", "console"]
+    assert list(map(folder_name, names)) == ["%6Eul", "%43OM1.x", "%5Funsure", *names[3:]]
+
+
+def test_nothing_is_overwritten_or_copied_twice(tmp_path, source):
+    (folder := tmp_path / "sorted" / "cat").mkdir(parents=True)
+    (folder / "a.png").write_bytes(b"other")
+    for _ in range(2):
+        Sorter(folder.parent, link=False).place(Prediction(str(source), "cat", 1, "ok"), "a.png")
+    contents = {path.name: path.read_bytes() for path in folder.iterdir()}
+    assert contents == {"a.png": b"other", "a (2).png": b"image"}
+
+
+def test_links_lead_to_the_source(tmp_path, source, links_allowed):
+    Sorter(tmp_path / "sorted", link=True).place(Prediction(str(source), "cat", 1, "ok"), "a.png")
+    assert [path.name for path in (tmp_path / "sorted").iterdir()] == ["cat"]
+    placed = tmp_path / "sorted" / "cat" / "a.png"
+    assert placed.is_symlink() and placed.samefile(source)
+
+
+def test_a_class_folder_that_links_outside_is_refused(tmp_path, source, links_allowed):
+    sorter = Sorter(tmp_path / "sorted", link=False)
+    (tmp_path / "sorted" / "cat").symlink_to(tmp_path, target_is_directory=True)
+    with pytest.raises(FeatcombError, match="leads out"):
+        sorter.place(Prediction(str(source), "cat", 1, "ok"), "a.png")
