@@ -1,6 +1,5 @@
 """Running the work on images on an existing Dask cluster. It needs the ``cluster`` extra."""
 
-import logging
 import os
 import time
 import uuid
@@ -12,6 +11,7 @@ from typing import Any, Self
 
 from featcomb_app.digests import source_digest
 from featcomb_app.errors import FeatcombError
+from featcomb_app.parallel.allocator import keep_freed_memory
 from featcomb_app.parallel.thread_limits import single_threaded
 from featcomb_app.parallel.workers import Progress, Work, Workers, in_order, no_progress
 
@@ -38,7 +38,6 @@ class ClusterWorkers(Workers):
         self._address = address
 
     def __enter__(self) -> Self:
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
         try:
             self._client = distributed.Client(self._address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -131,6 +130,8 @@ class _Task:
                     f"The worker at {worker.address} can't see {path}. "
                     "Every worker needs the images under the same paths."
                 )
+        if worker.nanny:  # Otherwise the worker may live in the caller's own process.
+            keep_freed_memory()
         with single_threaded():
             return worker.plugins[self.shared_name].work(self.batch)
 

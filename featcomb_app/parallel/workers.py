@@ -1,6 +1,5 @@
 """Running work on threads. The loops, BLAS and the decoders all release the interpreter lock."""
 
-import ctypes
 import os
 import sys
 from collections import deque
@@ -22,13 +21,6 @@ Progress = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
 Work = Callable[[list], list]
 
 BATCH = 16
-
-# Returning memory to the system after every image would halve the speed. glibc raises these limits as far
-# by itself, but only once it has seen large blocks, and never in a Dask worker.
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-if sys.platform == "linux" and (_mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-    _mallopt(_M_MMAP_THRESHOLD, 2**25)
-    _mallopt(_M_TRIM_THRESHOLD, 2**26)
 
 
 def no_progress(items: Iterable[Item], description: str, total: int | None) -> Iterable[Item]:
