@@ -1,10 +1,8 @@
 """Holding the features of many images, to be read back one feature at a time."""
 
 import tempfile
-import threading
 from collections.abc import Iterable
-from contextlib import ExitStack
-from typing import Self
+from typing import IO, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,42 +18,42 @@ class FeatureStore:
     def __init__(self, count: int) -> None:
         self._count, self._filled = count, 0
         self._arrays: dict[str, NDArray] = {}
-        self._files: dict[str, tuple] = {}
-        self._exits, self._reading = ExitStack(), threading.Lock()
+        self._files: dict[str, IO[bytes]] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *details: object) -> None:
         self._arrays.clear()
-        self._exits.close()
+        while self._files:
+            self._files.popitem()[1].close()
 
     def extend(self, rows: Iterable[Features]) -> None:
         for row in rows:
             if self._filled == 0:
                 self._make_places(row)
             for name, values in row.items():
-                if name in self._arrays:
-                    self._arrays[name][self._filled] = values
+                if name in self._files:  # Written through the map, a full disk would kill the process.
+                    self._files[name].write(values.tobytes())
                 else:
-                    self._files[name][0].write(values.data)
+                    self._arrays[name][self._filled] = values
             self._filled += 1
+        for file in self._files.values():
+            file.flush()
 
     def _make_places(self, row: Features) -> None:
         all_fit = sum(values.nbytes for values in row.values()) * self._count <= 4 * IN_MEMORY_BYTES
         for name, values in row.items():
+            shape = (self._count, *values.shape)
             if all_fit or values.nbytes * self._count <= IN_MEMORY_BYTES:
-                self._arrays[name] = np.empty((self._count, *values.shape), values.dtype)
+                self._arrays[name] = np.empty(shape, values.dtype)
             else:
-                file = self._exits.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-                self._files[name] = (file, values.shape, values.dtype)
+                self._files[name] = tempfile.TemporaryFile()  # noqa: SIM115
+                self._arrays[name] = np.broadcast_to(values, shape)  # It stands for the shape and type.
 
     def __getitem__(self, name: str) -> NDArray:
-        if name in self._arrays:
-            return self._arrays[name]
-        file, shape, dtype = self._files[name]
-        array = np.empty((self._count, *shape), dtype)
-        with self._reading:
-            file.seek(0)
-            file.readinto(array.data)
-        return array
+        array = self._arrays[name]
+        if name not in self._files:
+            return array
+        # A map of its own each time, so that its pages leave memory with the caller's array.
+        return np.asarray(np.memmap(self._files[name], array.dtype, "c", shape=array.shape))

@@ -72,12 +72,15 @@ class Workers:
         head = list(islice(items, 2))
         if len(head) < 2 or self.jobs == 1:
             return map(function, chain(head, items))
+        function = single_threaded()(function)  # Some libraries are limited for each thread apart.
         submitted = (self._pool.submit(function, item).result for item in chain(head, items))
         return in_order(submitted, ahead=3 * self.jobs)
 
     def brief_map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """For milliseconds of work, which can't repay new threads. These ones outlast the context."""
-        return (_standing_pool(self.jobs, os.getpid()).map if self.jobs > 1 else map)(function, items)
+        if self.jobs == 1:
+            return map(function, items)
+        return _standing_pool(self.jobs, os.getpid()).map(single_threaded()(function), items)
 
     def stream(
         self,

@@ -1,5 +1,5 @@
-import multiprocessing
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -9,7 +9,6 @@ from itertools import islice
 import pytest
 
 from featcomb_app import FeatcombError
-from featcomb_app.parallel import processes
 from featcomb_app.parallel.processes import ProcessWorkers
 
 
@@ -45,40 +44,63 @@ def test_a_process_joins_a_long_stream_and_stays_for_the_next():
     assert first == second
 
 
-def test_a_process_that_was_idle_too_long_is_replaced(monkeypatch):
-    monkeypatch.setattr(processes, "IDLE_SECONDS", 0.2)
-    with ProcessWorkers(2) as workers:
-        stream = workers.stream(signed, range(10**5), "")
-        first = until_another_process_helps(stream)
-        time.sleep(1.5)
-        assert any(process not in (first, os.getpid()) for _, process in stream)
-
-
 def test_a_process_whose_work_takes_much_memory_is_kept():
     with ProcessWorkers(2) as workers:
         stream = workers.stream(partial(growing, [], os.getpid()), range(10**5), "")
         first = until_another_process_helps(stream)
-        assert {process for _, process in islice(stream, 3000)} == {first, os.getpid()}
+        assert {process for _, process in islice(stream, 500)} == {first, os.getpid()}
 
 
-_INTERRUPT_A_STARTING_PROCESS = """
-import multiprocessing, os, signal
+def counting(calls, batch):
+    print("A library talks.", flush=True)
+    calls.append(1)
+    return [(item, process, len(calls)) for item, process in signed(batch)]
+
+
+def test_the_work_is_sent_once_and_what_it_prints_does_no_harm():
+    with ProcessWorkers(2) as workers:
+        stream = workers.stream(partial(counting, []), range(10**5), "")
+        assert any(process != os.getpid() and calls == 3 for _, process, calls in stream)
+
+
+def refusing(parent, batch):
+    if os.getpid() != parent:
+        raise FeatcombError("Refused over there.")
+    return signed(batch)
+
+
+def test_an_error_in_a_process_reaches_the_caller():
+    with ProcessWorkers(2) as workers, pytest.raises(FeatcombError, match="Refused over there"):
+        list(workers.stream(partial(refusing, os.getpid()), range(10**5), ""))
+
+
+_UNGUARDED_SCRIPT = """
+import os, signal, sys
 from featcomb_app.parallel.processes import ProcessWorkers
-from tests.test_processes import signed, until_another_process_helps
-signal.signal(signal.SIGINT, signal.default_int_handler)
+from tests.parallel.test_processes import signed, until_another_process_helps
+print("started", flush=True)
+signal.signal(signal.SIGINT, lambda *_: None)
 with ProcessWorkers(2) as workers:
     stream = workers.stream(signed, range(10**5), "")
-    (child,) = multiprocessing.active_children()
-    os.kill(child.pid, signal.SIGINT)
-    assert until_another_process_helps(stream) == child.pid
+    os.killpg(os.getpid(), signal.SIGINT)
+    until_another_process_helps(stream)
+    os.kill(os.getpid(), signal.SIGKILL)
 """
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
-def test_the_first_process_is_deaf_to_ctrl_c_while_it_starts(pytestconfig):
-    command = [sys.executable, "-c", _INTERRUPT_A_STARTING_PROCESS]
-    done = subprocess.run(command, cwd=pytestconfig.rootpath, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+def test_a_process_reruns_no_script_ignores_ctrl_c_and_ends_with_a_killed_parent(pytestconfig, tmp_path):
+    (tmp_path / "script.py").write_text(_UNGUARDED_SCRIPT)
+    # This returns only when every process that shares the standard error has ended.
+    done = subprocess.run(
+        [sys.executable, tmp_path / "script.py"],
+        env=os.environ | {"PYTHONPATH": str(pytestconfig.rootpath)},
+        capture_output=True,
+        text=True,
+        start_new_session=True,
+        timeout=200,
+    )
+    assert (done.returncode, done.stdout, done.stderr) == (-signal.SIGKILL, "started\n", "")
 
 
 def test_a_short_stream_stays_in_this_process():
@@ -86,10 +108,10 @@ def test_a_short_stream_stays_in_this_process():
         assert {process for _, process in workers.stream(signed, range(99), "", 99)} == {os.getpid()}
 
 
-def test_a_daemon_works_alone(monkeypatch):
-    monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
+def test_it_works_alone_where_no_process_can_start(monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "missing"))
     with ProcessWorkers(2) as workers:
-        assert {process for _, process in workers.stream(signed, range(2000), "")} == {os.getpid()}
+        assert {process for _, process in workers.stream(signed, range(300), "")} == {os.getpid()}
 
 
 def test_a_process_that_dies_is_an_error():

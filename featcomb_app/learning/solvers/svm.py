@@ -4,6 +4,7 @@ The solver is sequential minimal optimisation with libsvm's second-order choice 
 rule. It reads kernel rows in place, so a call costs nothing beyond its steps.
 """
 
+import logging
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +13,13 @@ from numpy.typing import NDArray
 from extractors.arrays import Floats
 from extractors.compiled import compiled
 
+logger = logging.getLogger(__name__)
+
 COST = 1000.0
 TOLERANCE = 1e-3
 
 _MAX_STEPS_PER_IMAGE = 1000
+_LEAST_STEP_LIMIT = 1_000_000
 _BLOCKED = np.float32(1e30)
 _MIN_CURVATURE = np.float32(1e-12)
 
@@ -45,7 +49,8 @@ def fit_binary_svm(
     """Separate the images of sign 1 from those of sign -1, leaving out those of sign 0.
 
     `kernel` is symmetric, `(n, n)`. `start` holds the coefficients of a solution for the same signs and cost
-    on a similar kernel. If every image has one sign, the result is that constant.
+    on a similar kernel. If every image has one sign, the result is that constant. At the step limit it logs a
+    warning, and returns the best solution so far.
     """
     kernel = np.ascontiguousarray(kernel, dtype=np.float32)
     signs = np.ascontiguousarray(signs, dtype=np.float32)
@@ -53,10 +58,15 @@ def fit_binary_svm(
     limits = signs.astype(np.float64) * cost
     lower, upper = np.minimum(limits, 0), np.maximum(limits, 0)
     residuals = signs.copy()
-    barriers = np.empty((2, len(signs)), np.float32)
+    limit = max(_MAX_STEPS_PER_IMAGE * len(signs), _LEAST_STEP_LIMIT)
     steps = _optimise(
-        kernel, kernel.diagonal().copy(), lower, upper, barriers, coefficients, residuals, tolerance
+        kernel, kernel.diagonal().copy(), lower, upper, coefficients, residuals, tolerance, limit
     )
+    if steps == limit:
+        logger.warning(
+            "An SVM stopped at its step limit, so its scores are approximate. "
+            "Look for nearly identical images with different labels."
+        )
     bias = _bias(residuals, coefficients < upper, coefficients > lower)
     return BinarySvm(coefficients, bias, signs - residuals + np.float32(bias), steps)
 
@@ -110,10 +120,10 @@ def _optimise(
     diagonal: Floats,
     lower: NDArray[np.float64],
     upper: NDArray[np.float64],
-    barriers: Floats,
     coefficients: NDArray[np.float64],
     residuals: Floats,
     tolerance: float,
+    limit: int,
 ) -> int:
     """Maximise `signs @ a - a @ kernel @ a / 2` over `a` within bounds and of sum zero; count the steps.
 
@@ -121,7 +131,7 @@ def _optimise(
     """
     count = len(coefficients)
     # Adding a barrier, where a test would branch, keeps the scans in vector instructions.
-    rise_barrier, fall_barrier = barriers[0], barriers[1]
+    rise_barrier, fall_barrier = np.empty(count, np.float32), np.empty(count, np.float32)
     for i in range(count):
         rise_barrier[i] = 0 if coefficients[i] < upper[i] else _BLOCKED
         fall_barrier[i] = 0 if coefficients[i] > lower[i] else _BLOCKED
@@ -132,7 +142,7 @@ def _optimise(
 
     rising = falling = 0
     step = 0.0
-    for steps in range(_MAX_STEPS_PER_IMAGE * count):
+    for steps in range(limit + 1):
         best = -(2**63)
         for k in range(count):
             residual = residuals[k] - np.float32(step) * (kernel[rising, k] - kernel[falling, k])
@@ -149,8 +159,8 @@ def _optimise(
             curvature = max(own_similarity + diagonal[k] - np.float32(2) * kernel[rising, k], _MIN_CURVATURE)
             violated |= slope > np.float32(tolerance)
             best = max(best, _ranked(slope * slope / curvature, k))
-        if not violated:
-            return steps
+        if not violated or steps == limit:
+            break
         falling = best & 0xFFFFFFFF
 
         curvature = max(own_similarity + diagonal[falling] - 2 * kernel[rising, falling], _MIN_CURVATURE)
@@ -162,7 +172,7 @@ def _optimise(
         for i in (rising, falling):
             rise_barrier[i] = 0 if coefficients[i] < upper[i] else _BLOCKED
             fall_barrier[i] = 0 if coefficients[i] > lower[i] else _BLOCKED
-    return _MAX_STEPS_PER_IMAGE * count
+    return steps
 
 
 @compiled

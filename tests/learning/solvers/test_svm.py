@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn.svm import SVC
 
+from featcomb_app.learning.solvers import svm
 from featcomb_app.learning.solvers.svm import class_signs, fit_binary_svm, fit_svm, held_out_svm_scores
 
 
@@ -59,3 +60,14 @@ def test_warm_start_reaches_the_same_solution_sooner():
     warm = fit_binary_svm(nearby, signs, start=fit_binary_svm(kernel, signs).coefficients)
     np.testing.assert_allclose(warm.scores, cold.scores, atol=0.02)
     assert warm.steps < cold.steps
+
+
+def test_the_step_limit_is_reported_and_leaves_scores_that_match_the_coefficients(monkeypatch, caplog):
+    kernel, labels = blobs(60, 2)
+    signs = class_signs(labels, 2)[0]
+    assert fit_binary_svm(kernel, signs).steps > 5 and not caplog.records
+    monkeypatch.setattr(svm, "_MAX_STEPS_PER_IMAGE", 0)
+    monkeypatch.setattr(svm, "_LEAST_STEP_LIMIT", 5)
+    machine = fit_binary_svm(kernel, signs)
+    assert machine.steps == 5 and "step limit" in caplog.text
+    np.testing.assert_allclose(machine.scores, kernel @ machine.coefficients + machine.bias, atol=1e-4)
