@@ -7,41 +7,26 @@ from extractors.arrays import Floats, Indices
 from extractors.compiled import compiled
 
 _MEMBER_WEIGHT = 1e-4
-_DEAD_WEIGHT = 1e-6
-_SETTLED_CHANGE = 1e-6
-_MAX_STEPS = 5000
-_INVADING_ADVANTAGE = 1e-3
-_REVIVED_WEIGHT = 1e-3
-_MAX_REVIVALS = 5
-_LANES = 8
-#: Bounds on what one stride does to a weight.
-_MOST_GROWTH = 0.3
-_LEAST_FACTOR = 0.2
+#: A set is settled when no payoff exceeds a member's by this share.
+_TOLERANCE = 1e-5
+_MAX_STEPS_PER_IMAGE = 100
+_TAKEN = np.float32(-1e30)
 
 
 def dominant_sets(kernel: NDArray[np.floating]) -> list[Indices]:
     """Partition the images of a symmetric, non-negative `(n, n)` kernel into dominant sets.
 
-    Replicator dynamics run from the barycentre on the kernel with a zero diagonal. The images that keep a
-    weight above 1e-4 are one set, and the search repeats on the rest. Images similar to no other are sets
-    of one.
+    A dominant set is the support of a local maximum of `x @ A @ x` over weights `x` that sum to one, where
+    `A` is the kernel with a zero diagonal. The images with a weight above 1e-4 are one set, and the search
+    repeats on the rest. Images similar to no other are sets of one.
 
-    Each step is lengthened as far as is stable. That follows the same flow several times sooner, though
-    between two nearly equal sets it may take the other.
+    Replicator dynamics find such a maximum at `n * n` operations a step. Here a step moves weight between
+    two images, at `n` operations. It starts from the image most similar to the rest, where those dynamics
+    first gather weight; of several maxima, the two may still reach different ones.
     """
     kernel = np.ascontiguousarray(kernel, dtype=np.float32)
-    remaining = np.arange(len(kernel))
-    workspace = np.empty((len(kernel) + _LANES) ** 2, dtype=np.float32)
-    sets: list[Indices] = []
-    while len(remaining):
-        weights = _stable_weights(kernel, remaining, workspace)
-        if not weights.any():
-            return sets + list(remaining[:, None])
-        # Over ten thousand equal images would all fall below the usual threshold.
-        members = weights > min(_MEMBER_WEIGHT, weights.max() / 2)
-        sets.append(remaining[members])
-        remaining = remaining[~members]
-    return sets
+    numbers = _set_numbers(kernel, kernel.sum(axis=1, dtype=np.float64) - kernel.diagonal())
+    return np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1])
 
 
 def set_entropy(labels: NDArray[np.integer]) -> float:
@@ -65,126 +50,76 @@ def discriminative_power(kernel: NDArray[np.floating], labels: NDArray[np.intege
     return kernel_accuracy(kernel, labels) ** 3
 
 
-def _stable_weights(kernel: Floats, vertices: Indices, workspace: Floats) -> Floats:
-    """The weights of `vertices` at an equilibrium that none of them can invade."""
-    start = np.ones(len(vertices), dtype=np.float32)
-    for _ in range(_MAX_REVIVALS):
-        weights = _equilibrium(kernel, vertices[start > 0], start[start > 0] / start.sum(), workspace)
-        support = np.flatnonzero(weights)
-        payoffs = weights[support] @ kernel[support]
-        mean_payoff = weights[support] @ (payoffs[support] - weights[support] * kernel[support, support])
-        weights = weights[vertices]
-        # A vertex dropped early would have recovered if it now earns more than the members.
-        invaders = (weights == 0) & (payoffs[vertices] > mean_payoff * (1 + _INVADING_ADVANTAGE))
-        if not invaders.any():
-            break
-        start = weights + invaders * np.float32(_REVIVED_WEIGHT)
-    return weights
-
-
-def _equilibrium(
-    kernel: Floats,
-    vertices: Indices,
-    start: Floats,
-    workspace: Floats,
-) -> Floats:
-    """The weight of every image once the dynamics settle; all zero if no edge joins `vertices`."""
-    weights, payoffs = np.zeros((2, len(vertices) + _LANES), np.float32)
-    weights[: len(start)] = start
-    survivors = _replicate(kernel, vertices, weights, payoffs, workspace)
-    result = np.zeros(len(kernel), np.float32)
-    result[vertices[:survivors]] = weights[:survivors]
-    return result
+@compiled
+def _set_numbers(kernel: Floats, degrees: NDArray[np.float64]) -> Indices:
+    """The set of each image. `degrees` follows each image's summed similarity to those that are left."""
+    count = len(kernel)
+    numbers, support = np.empty(count, np.intp), np.empty(count, np.intp)
+    weights, payoffs, barriers = np.zeros(count), np.empty(count, np.float32), np.zeros(count, np.float32)
+    number = taken = 0
+    while taken < count:
+        for i in range(count):
+            payoffs[i] = max(degrees[i], 0) + barriers[i]
+        support[0] = _highest(payoffs)
+        size = _climb(kernel, barriers, support, weights, payoffs)
+        # Over ten thousand equal images would all fall below the usual threshold.
+        least = min(_MEMBER_WEIGHT, 0.5 / size)
+        for member in support[:size]:
+            if weights[member] > least:
+                numbers[member], barriers[member] = number, _TAKEN
+                taken += 1
+                for i in range(count):
+                    degrees[i] -= kernel[member, i]
+            weights[member] = 0
+        number += 1
+    return numbers
 
 
 @compiled
-def _replicate(
-    kernel: Floats,
-    vertices: Indices,
-    weights: Floats,
-    payoffs: Floats,
-    graph: Floats,
-) -> int:
-    """Run the dynamics. Returns how many vertices are left, at the front of `vertices` and `weights`."""
-    size = len(vertices)
-    side = _fill_subgraph(kernel, vertices, size, graph)
-    elapsed = np.float32(0)
-    while elapsed < _MAX_STEPS:
-        mean_payoff = _fill_payoffs(graph, side, weights, payoffs)
-        if mean_payoff < 1e-30:
-            return 0
-        stride = _stride(weights, payoffs, side, mean_payoff)
-        elapsed += stride
-        change = total = np.float32(0)
-        alive = 0
-        for i in range(side):
-            growth = payoffs[i] / mean_payoff - np.float32(1)
-            grown = weights[i] * max(np.float32(1) + stride * growth, np.float32(_LEAST_FACTOR))
-            dying = (grown < np.float32(_DEAD_WEIGHT)) & (growth < 0)
-            change += weights[i] * abs(growth)
-            weights[i] = np.float32(0) if dying else grown
-            total += weights[i]
-            alive += weights[i] > 0
-        for i in range(side):
-            weights[i] /= total
-        if change < _SETTLED_CHANGE:
+def _climb(kernel: Floats, barriers: Floats, support: Indices, weights: NDArray, payoffs: Floats) -> int:
+    """From all weight on `support[0]` to a local maximum. Returns how many lead `support` and have weight.
+
+    `payoffs` is `A @ weights`. Each step moves weight from the worst paid member to the best paid image.
+    """
+    size, first = 1, support[0]
+    for i in range(len(kernel)):
+        payoffs[i] = kernel[first, i] + barriers[i]
+    weights[first], payoffs[first] = 1, 0
+    for _ in range(_MAX_STEPS_PER_IMAGE * len(kernel)):
+        rising, place = _highest(payoffs), 0
+        for other in range(1, size):
+            place = other if payoffs[support[other]] < payoffs[support[place]] else place
+        falling = support[place]
+        gap = payoffs[rising] - payoffs[falling]
+        if gap <= _TOLERANCE * payoffs[rising] + 1e-30:
             break
-        # Gathering costs several steps, so it waits until a good share of the work would go.
-        if alive <= min(0.7 * side, side - _LANES):
-            kept = 0
-            for i in range(size):
-                weight = weights[i]
-                weights[i] = 0
-                if weight > 0:
-                    vertices[kept] = vertices[i]
-                    weights[kept] = weight
-                    kept += 1
-            size = kept
-            side = _fill_subgraph(kernel, vertices, size, graph)
+        moved = min(gap / max(2.0 * kernel[rising, falling], 1e-30), weights[falling])
+        if weights[rising] == 0:
+            support[size] = rising
+            size += 1
+        weights[rising] += moved
+        weights[falling] -= moved
+        if weights[falling] == 0:
+            size -= 1
+            support[place] = support[size]
+        step = np.float32(moved)
+        # The diagonal counts as zero, so these two are worked out apart.
+        change = step * kernel[rising, falling]
+        after = payoffs[rising] - change, payoffs[falling] + change
+        for i in range(len(kernel)):
+            payoffs[i] += step * (kernel[rising, i] - kernel[falling, i])
+        payoffs[rising], payoffs[falling] = after
     return size
 
 
 @compiled
-def _stride(weights: Floats, payoffs: Floats, side: int, mean_payoff: np.float32) -> np.float32:
-    """How many plain steps one may stand for: no weight is to leap, and the heaviest is not to overshoot."""
-    heaviest = best = np.float32(0)
-    for i in range(side):
-        heaviest = max(heaviest, weights[i])
-        best = max(best, payoffs[i] if weights[i] > 0 else np.float32(0))
-    lead = max(best / mean_payoff - np.float32(1), np.float32(1e-3))
-    return max(np.float32(1), min(np.float32(_MOST_GROWTH) / lead, mean_payoff / heaviest))
-
-
-@compiled
-def _fill_subgraph(kernel: Floats, vertices: Indices, size: int, graph: Floats) -> int:
-    """The kernel among the first `size` vertices, row after row, with a zero diagonal.
-
-    Returns its side, which is padded to whole vectors.
-    """
-    side = (size + _LANES - 1) // _LANES * _LANES
-    for i in range(side * side):
-        graph[i] = 0
-    for i in range(size):
-        source, row = kernel[vertices[i]], graph[i * side :]
-        for j in range(size):
-            row[j] = source[np.uintp(vertices[j])]
-        row[i] = 0
-    return side
-
-
-@compiled
-def _fill_payoffs(graph: Floats, side: int, weights: Floats, payoffs: Floats) -> np.float32:
-    """Set `payoffs` to `graph @ weights`, four rows to a pass, and return their weighted mean."""
-    for i in range(0, side, 4):
-        rows = graph[i * side :], graph[(i + 1) * side :], graph[(i + 2) * side :], graph[(i + 3) * side :]
-        first = second = third = fourth = np.float32(0)
-        for j in range(side):
-            first += rows[0][j] * weights[j]
-            second += rows[1][j] * weights[j]
-            third += rows[2][j] * weights[j]
-            fourth += rows[3][j] * weights[j]
-        payoffs[i], payoffs[i + 1], payoffs[i + 2], payoffs[i + 3] = first, second, third, fourth
-    mean = np.float32(0)
-    for i in range(side):
-        mean += weights[i] * payoffs[i]
-    return mean
+def _highest(values: Floats) -> int:
+    """Where the first largest value is. Floats above zero sort as their bits do, and integers vectorise."""
+    top = np.int32(-(2**31))
+    for i in range(len(values)):
+        top = max(top, np.float32(values[i]).view(np.int32))
+    first = np.int32(len(values))
+    for i in range(len(values)):
+        is_top = np.float32(values[i]).view(np.int32) == top
+        first = min(first, np.int32(i) if is_top else np.int32(len(values)))
+    return first

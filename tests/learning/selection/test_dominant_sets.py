@@ -37,9 +37,14 @@ def listed(kernel):
     return [members.tolist() for members in dominant_sets(kernel)]
 
 
-def test_sets_match_plain_replicator_dynamics_but_for_near_ties():
-    kernels = [kernel_of(np.random.default_rng(seed).normal(size=(70, 6))) for seed in range(10)]
-    assert sum(listed(kernel) == list(plain_dominant_sets(kernel)) for kernel in kernels) >= 8
+@pytest.mark.parametrize("separation", [0, 1.5, 3, 6])
+def test_scores_are_on_average_those_of_plain_replicator_dynamics(separation):
+    labels, differences = np.arange(120) % 4, []
+    for seed in range(4):
+        kernel = kernel_of(np.random.default_rng(seed).normal(size=(120, 6)) + separation * np.eye(6)[labels])
+        entropies = [set_entropy(labels[members]) for members in plain_dominant_sets(kernel)]
+        differences.append(kernel_accuracy(kernel, labels) - (1 - np.mean(entropies) / np.log(4)))
+    assert abs(np.mean(differences)) < 0.04
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)
@@ -67,11 +72,14 @@ def test_accuracy_counts_large_and_small_sets_alike():
     assert kernel_accuracy(kernel, np.zeros(6, dtype=int)) == 1
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_no_outsider_is_closer_to_a_set_than_its_members(seed):
+@pytest.mark.parametrize("seed", range(5))
+def test_every_set_is_a_local_maximum_among_the_images_that_were_left(seed):
     kernel = kernel_of(np.random.default_rng(seed).normal(size=(200, 6)))
-    members = dominant_sets(kernel)[0]
-    graph = kernel - np.eye(200)
-    # These weights give every member a payoff of one.
-    weights = np.linalg.solve(graph[np.ix_(members, members)], np.ones(len(members)))
-    assert (graph[:, members] @ weights).max() < 1.002
+    graph, left = kernel - np.eye(200), np.arange(200)
+    for members in dominant_sets(kernel):
+        if len(members) > 1:
+            among = graph[np.ix_(members, members)]
+            weights = np.linalg.solve(among, np.ones(len(members)))  # Each member's payoff is then one.
+            assert weights.min() > 0 and (graph[np.ix_(left, members)] @ weights).max() < 1.001
+            assert np.count_nonzero(np.linalg.eigvalsh(among) > 0) == 1  # No shift among members gains.
+        left = np.setdiff1d(left, members)
