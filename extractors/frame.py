@@ -12,9 +12,11 @@ from extractors.arrays import Floats, Pixels
 Vocabulary = Mapping[str, Floats]
 Result = TypeVar("Result")
 
+MOST_CHANNELS = 16
+
 
 class Frame:
-    """Pixels of shape (height, width) or (height, width, 3), each side a multiple of 4 and at least 16."""
+    """Pixels of shape (height, width) or (height, width, channels), each side a multiple of 4 from 16 up."""
 
     def __init__(self, pixels: Pixels, vocabularies: Mapping[str, Vocabulary] | None = None) -> None:
         self.pixels = pixels
@@ -31,12 +33,41 @@ class Frame:
         return self._done[key]
 
 
+def channel(frame: Frame, number: int) -> Frame:
+    """One channel, counted from 1, as a gray frame. A channel that the image lacks is black."""
+    if frame.pixels.ndim == 2:
+        return frame
+    if number > frame.pixels.shape[2]:
+        return Frame(np.zeros(frame.pixels.shape[:2], np.uint8), frame.vocabularies)
+    return Frame(np.ascontiguousarray(frame.pixels[..., number - 1]), frame.vocabularies)
+
+
+def displayable(pixels: Pixels) -> Pixels:
+    """Gray or RGB. Two channels become magenta and green; more are averaged in three runs, in their order."""
+    if pixels.ndim == 2 or pixels.shape[2] == 3:
+        return pixels
+    if pixels.shape[2] == 2:
+        return np.ascontiguousarray(pixels[..., [0, 1, 0]])
+    return np.dstack([_mean_of_channels(run) for run in np.array_split(pixels, 3, axis=2)])
+
+
 def gray_bytes(frame: Frame) -> Any:
-    return frame.pixels if frame.pixels.ndim == 2 else cv2.cvtColor(frame.pixels, cv2.COLOR_RGB2GRAY)
+    pixels = frame.pixels
+    if pixels.ndim == 2:
+        return pixels
+    return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if pixels.shape[2] == 3 else _mean_of_channels(pixels)
 
 
 def rgb_bytes(frame: Frame) -> Any:
-    return frame.pixels if frame.pixels.ndim == 3 else cv2.cvtColor(frame.pixels, cv2.COLOR_GRAY2RGB)
+    pixels = frame.pixels
+    return displayable(pixels) if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
+
+
+def _mean_of_channels(pixels: Pixels) -> Pixels:
+    count, total = pixels.shape[2], np.zeros(pixels.shape[:2], np.uint16)
+    for number in range(count):  # Several times quicker than a sum along the short last axis.
+        total += pixels[..., number]
+    return ((total + count // 2) // count).astype(np.uint8)
 
 
 def shrunk(image: Any, factor: float, *, least: int = 16) -> Any:

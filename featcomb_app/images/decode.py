@@ -11,9 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from featcomb_app.errors import UnreadableImageError
-from featcomb_app.images.depth import Samples, evident_range, is_high_depth, split_alpha, to_eight_bits
-from featcomb_app.images.opening import ImageSource, OpenImage, Raster, open_image
+from featcomb_app.images.depth import known_range, range_to_show, to_eight_bits
+from featcomb_app.images.opening import ImageSource, open_image
+from featcomb_app.images.raster import OpenImage, Range, Raster, Samples
+from featcomb_app.images.transparency import BLACK, WHITE, laid_over, opacity
 from featcomb_app.images.view import Crop, View, working_shape
+
+ShapeRule = Callable[[int, int], tuple[int, int]]
 
 # A JPEG decoded at barely the working size would be blurred by the second, fractional, shrink.
 _DRAFT_MARGIN = 1.5
@@ -38,7 +42,7 @@ _UPRIGHT = {
 
 
 def decode(source: ImageSource, view: View) -> NDArray[np.uint8]:
-    """The upright, cropped image at its working shape: (H, W) if it is gray, else (H, W, 3) RGB.
+    """The upright, cropped image at its working shape: (H, W) gray, (H, W, 3) RGB, or a stack's (H, W, C).
 
     The array is a new, C-contiguous one. Threads may call this at once.
     """
@@ -47,66 +51,106 @@ def decode(source: ImageSource, view: View) -> NDArray[np.uint8]:
 
 def decode_with_side(source: ImageSource, view: View) -> tuple[NDArray[np.uint8], float]:
     """Also the mean side of the region before it was scaled."""
-    shape_for = partial(working_shape, size=view.size)
-    pixels, region_shape = decode_to_shape(source, shape_for, view.crop, view.intensity_range)
+    pixels, region_shape = decode_to_shape(source, partial(working_shape, size=view.size), view=view)
     return pixels, math.sqrt(math.prod(region_shape))
 
 
 def decode_to_shape(
     source: ImageSource,
-    shape_for: Callable[[int, int], tuple[int, int]],
+    shape_for: ShapeRule | None = None,
     crop: Crop | None = None,
-    intensity_range: tuple[float, float] | None = None,
+    view: View | None = None,
 ) -> tuple[NDArray[np.uint8], tuple[int, int]]:
-    """The pixels at the height and width that `shape_for` gives for the region's, and the region's own."""
-    with open_image(source) as image:
-        reduction = _draft(image, shape_for, crop)
+    """A region of the upright image at any size, and the region's own height and width.
+
+    ``shape_for`` turns the region's height and width into the result's; without it, nothing is scaled.
+    ``crop`` is in pixels of the upright original, and takes the place of the view's.
+    Without a ``view`` the result is for showing: any channels will do, and an unknown range is stretched.
+    """
+    crop = crop or (view.crop if view else None)
+    with open_image(source, view.channels if view else None) as image:
+        reduction = _reduce(image, shape_for, crop) if shape_for else 1
         is_huge = image.width * image.height > _HUGE_PIXELS * reduction**2
         with _decoding_huge_image if is_huge else nullcontext():
             raster = image.read()
-            if intensity_range is None and is_high_depth(raster.samples):
-                intensity_range = evident_range(split_alpha(raster.samples)[0])
+            if view:
+                _check_channels(raster, view.channels)
+            limits = black_and_white(raster, view)
+            if (alpha := opacity(raster)) is not None:
+                backdrop = BLACK if raster.is_stack else view.backdrop if view else WHITE
+                opaque = laid_over(to_eight_bits(raster, limits), alpha, backdrop)
+                raster, limits = (
+                    Raster(opaque, orientation=raster.orientation, is_stack=raster.is_stack),
+                    None,
+                )
             region, shape = upright_region(image, raster, crop, reduction)
-            return _resize(
-                _gray_if_neutral(to_eight_bits(region, intensity_range)), *shape_for(*shape)
-            ), shape
+            pixels = to_eight_bits(region, limits)
+            if not (raster.is_stack or (view and view.channels)):
+                pixels = _gray_if_neutral(pixels)
+            return _resize(pixels, *(shape_for(*shape) if shape_for else shape)), shape
+
+
+def upright_size(source: ImageSource) -> tuple[int, int]:
+    """The height and width of the upright original."""
+    with open_image(source) as image:
+        reduction = image.reduce(8) if image.reduce else 1
+        return upright_region(image, image.read(), None, reduction)[1]
 
 
 def upright_region(
     image: OpenImage, raster: Raster, crop: Crop | None, reduction: int = 1
-) -> tuple[Samples, tuple[int, int]]:
+) -> tuple[Raster, tuple[int, int]]:
     """The part of a raster that a model sees, and its height and width before any reduction."""
     height, width = raster.samples.shape[:2] if reduction == 1 else (image.height, image.width)
     # A reduced JPEG's size is rounded up, and the sliver would shift the picture once it is flipped.
-    samples = raster.samples[: round(height / reduction), : round(width / reduction)]
-    if raster.orientation in _UPRIGHT:
-        swapped, row_step, column_step = _UPRIGHT[raster.orientation]
-        if swapped:
-            samples, height, width = samples.swapaxes(0, 1), width, height
-        samples = samples[::row_step, ::column_step]
-    if crop is None:
-        return samples, (height, width)
+    rows, columns = max(1, round(height / reduction)), max(1, round(width / reduction))
+    swapped, row_step, column_step = _UPRIGHT.get(raster.orientation, (False, 1, 1))
+    if swapped:
+        height, width = width, height
 
-    x, y, crop_width, crop_height = crop
-    if x + crop_width > width or y + crop_height > height:
+    x, y, crop_width, crop_height = crop or (0, 0, width, height)
+    if min(x, y) < 0 or x + crop_width > width or y + crop_height > height:
         raise UnreadableImageError(
             f"the crop {x},{y},{crop_width},{crop_height} reaches outside this {width} x {height} image"
         )
     left, top, right, bottom = (round(edge / reduction) for edge in (x, y, x + crop_width, y + crop_height))
-    return samples[top:bottom, left:right], (crop_height, crop_width)
+
+    def pick(samples: Samples) -> Samples:
+        samples = samples[:rows, :columns].swapaxes(0, int(swapped))
+        return samples[::row_step, ::column_step][top : max(bottom, 1), left : max(right, 1)]
+
+    return raster.part(pick), (crop_height, crop_width)
 
 
-def _draft(image: OpenImage, shape_for: Callable[[int, int], tuple[int, int]], crop: Crop | None) -> int:
+def _check_channels(raster: Raster, expected: int | None) -> None:
+    if raster.channels != expected if expected else raster.is_stack:
+        found = "one channel" if raster.channels == 1 else f"{raster.channels} channels"
+        wanted = f"images of {expected} channels" if expected else "gray or colour pictures"
+        raise UnreadableImageError(f"it has {found}, and the model is for {wanted}")
+
+
+def black_and_white(raster: Raster, view: View | None) -> Range | tuple[Range, ...] | None:
+    """The range, or each channel's, that is spread over 8 bits. None if the samples are 8-bit already."""
+    if not raster.is_high_depth:
+        return None
+    if limits := (view and (view.intensity_range or view.channel_ranges)) or known_range(raster):
+        return limits
+    if view is None:
+        return range_to_show(raster)
+    raise UnreadableImageError(
+        f"nothing says which of its {raster.samples.dtype.name} values are black and white; "
+        "give the range, such as --range 0,4095 for a 12-bit camera (in Python, intensity_range)"
+    )
+
+
+def _reduce(image: OpenImage, shape_for: ShapeRule, crop: Crop | None) -> int:
     """Have a large JPEG decoded at a half, a quarter or an eighth of its size. Returns that divisor."""
-    if image.jpeg is None:
+    if image.reduce is None:
         return 1
     width, height = crop[2:] if crop else (image.width, image.height)
     target_height, target_width = shape_for(height, width)
     most = int(min(height / target_height, width / target_width) / _DRAFT_MARGIN)
-    if most < 2:
-        return 1
-    drafted = image.jpeg.draft(None, (max(1, image.width // most), max(1, image.height // most)))
-    return round(image.width / drafted[1][2]) if drafted else 1
+    return image.reduce(most) if most >= 2 else 1
 
 
 def _gray_if_neutral(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
@@ -121,6 +165,8 @@ def _gray_if_neutral(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
 def _resize(pixels: Samples, height: int, width: int) -> Samples:
     if pixels.shape[:2] == (height, width):
         return np.array(pixels, order="C")
+    if pixels.ndim == 3 and pixels.shape[2] > 4:  # More than OpenCV takes at once.
+        return np.dstack([_resize(channel, height, width) for channel in np.moveaxis(pixels, 2, 0)]).copy()
     pixels = np.ascontiguousarray(pixels)
     # OpenCV averages over areas only when neither side grows, so shrinking and enlarging are two steps.
     shrunk_height, shrunk_width = min(height, pixels.shape[0]), min(width, pixels.shape[1])

@@ -1,82 +1,64 @@
-"""Samples of any depth, with or without alpha, as opaque 8-bit pixels."""
+"""Samples of any depth as 8-bit pixels. What is black and white is known, or given, and never guessed."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-#: (H, W) gray, or (H, W, C) with C = 2 (gray and alpha), 3 (RGB) or 4 (RGBA); of any real type.
-Samples = NDArray[Any]
+from featcomb_app.images.raster import Range, Raster, bands
 
-_BAND_PIXELS = 1 << 20
-_CAMERA_DEPTHS = (8, 10, 12, 14, 16)
 _NEIGHBOURS = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
+_SIXTEEN_BITS = (0, 65535)
 
 
-def bands(height: int, width: int) -> Iterator[slice]:
-    """Runs of rows, small enough that working on one at a time needs little memory."""
-    step = max(1, _BAND_PIXELS // width)
-    return (slice(top, min(top + step, height)) for top in range(0, height, step))
+def to_eight_bits(raster: Raster, limits: Range | Sequence[Range] | None) -> NDArray[np.uint8]:
+    """With one range for all channels, or one each. An 8-bit image needs none. No data is black."""
+    if raster.samples.dtype == np.uint8 and limits is None:
+        return raster.samples if raster.missing is None else raster.samples * ~raster.missing
+    low, high = np.array(limits or (0, 1), np.float64).T
+    pixels = np.empty(raster.samples.shape, np.uint8)
+    for rows in bands(*raster.samples.shape[:2]):
+        band = raster.values(rows)
+        np.fmin(np.fmax(band, low, out=band), high, out=band)  # Unlike clip, fmax turns NaN into black.
+        band -= low
+        band /= high - low
+        band *= 255
+        pixels[rows] = np.rint(band, out=band)
+    return pixels
 
 
-def is_high_depth(samples: Samples) -> bool:
-    return samples.dtype != np.uint8 and samples.dtype != np.bool_
+def known_range(raster: Raster) -> Range | None:
+    """Black and white, if the file declares them or the samples leave no doubt."""
+    if limits := raster.declared_range or widened_range(raster):
+        return limits
+    if raster.samples.dtype.kind == "f":
+        low, high = extremes(raster)
+        # Resampling overshoots a little. Values too faint to show are in some other unit.
+        return (0, 1) if low > -0.1 and 0.5 / 255 <= high < 1.1 else None
+    return _SIXTEEN_BITS if raster.samples.dtype.type is np.uint16 and _fills_sixteen_bits(raster) else None
 
 
-def split_alpha(samples: Samples) -> tuple[Samples, Samples | None]:
-    if samples.ndim == 2 or samples.shape[2] == 3:
-        return samples, None
-    return samples[..., 0] if samples.shape[2] == 2 else samples[..., :3], samples[..., -1]
+def widened_range(raster: Raster) -> Range | None:
+    """The range over which these are just the 256 levels of an 8-bit image, if there is one."""
+    dtype = raster.samples.dtype
+    candidates: list[Range] = [_SIXTEEN_BITS, (0, 1)] if dtype.kind == "f" else [_SIXTEEN_BITS]
+    if dtype.kind in "ui" and dtype.itemsize <= 4:
+        whole_type = (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        candidates = [whole_type] if dtype.itemsize == 1 else [*candidates, whole_type]
+    if dtype.itemsize > 2 or dtype.kind == "f":  # In 16 bits, values below 256 are a camera's dark frames.
+        candidates.append((0, 255))
+    return next((limits for limits in candidates if _has_only_eight_bit_levels(raster, *limits)), None)
 
 
-def to_eight_bits(samples: Samples, intensity_range: tuple[float, float] | None) -> NDArray[np.uint8]:
-    """Gray or RGB pixels, with whatever is transparent laid over white."""
-    colour, alpha = split_alpha(samples)
-    if colour.dtype == np.bool_:
-        colour = _stretch(colour, 0, 1)
-    elif colour.dtype != np.uint8:
-        colour = _stretch(colour, *(intensity_range or evident_range(colour)))
-    if alpha is None:
-        return colour
-    return _over_white(colour, alpha if alpha.dtype == np.uint8 else _stretch(alpha, *evident_range(alpha)))
+def extremes(raster: Raster) -> Range:
+    """The lowest and highest finite values that two touching pixels reach: no lone hot or dead pixel.
 
-
-def evident_range(samples: Samples) -> tuple[float, float]:
-    """The values that mean black and white, judging by one image alone."""
-    if is_widened(samples, 65535):
-        return 0, 65535
-    low, high = extremes(samples)
-    # Resampling and filtering overshoot a little.
-    if samples.dtype.kind in "fb" and low > -0.1 and high < 1.1:
-        is_faint = 0 < high < 0.5 / 255
-        return (0, high) if is_faint else (0, 1)
-    if low < 0:
-        return low, (high if high > low else 0)
-    if samples.dtype.kind == "f" and high < 16 and not is_widened(samples, 255):
-        return 0, high
-    return 0, next((2**bits - 1 for bits in _CAMERA_DEPTHS if high < 2**bits), high)
-
-
-def is_widened(samples: Samples, white: int) -> bool:
-    """Whether these are just the 256 levels of an 8-bit image, spread from 0 to `white`."""
-    for rows in (slice(0, 1), *bands(*samples.shape[:2])):  # The first row settles most images.
-        band = samples[rows]
-        if not (band.min() >= 0 and float(band.max()) <= white):
-            return False
-        values = band.astype(np.float32)
-        step = np.float32(white / 255)
-        if not np.allclose(values, np.rint(values / step) * step, rtol=1e-6, atol=0):
-            return False
-    return True
-
-
-def extremes(samples: Samples) -> tuple[float, float]:
-    """The lowest and highest finite values that two touching pixels reach: no lone hot or dead pixel."""
+    Both are NaN if there is no finite value.
+    """
     lows, highs = [], []
-    for rows in bands(*samples.shape[:2]):
-        band = np.ascontiguousarray(samples[rows], dtype=np.result_type(samples.dtype.type, np.float32))
+    for rows in bands(*raster.samples.shape[:2]):
+        band = raster.values(rows, np.result_type(raster.samples.dtype.type, np.float32))
         finite = np.isfinite(band)
         if not finite.any():
             continue
@@ -89,28 +71,31 @@ def extremes(samples: Samples) -> tuple[float, float]:
                 low, high = paired_low, paired_high
         lows.append(float(low))
         highs.append(float(high))
-    return min(lows, default=0.0), max(highs, default=0.0)
+    return min(lows, default=np.nan), max(highs, default=np.nan)
 
 
-def _stretch(samples: Samples, low: float, high: float) -> NDArray[np.uint8]:
-    pixels = np.empty(samples.shape, np.uint8)
-    for rows in bands(*samples.shape[:2]):
-        band = samples[rows].astype(np.float64)
-        np.fmin(np.fmax(band, low, out=band), high, out=band)  # Unlike clip, fmax turns NaN into black.
-        band -= low
-        band /= high - low
-        band *= 255
-        pixels[rows] = np.rint(band, out=band)
-    return pixels
+def range_to_show(raster: Raster) -> Range:
+    """For a picture that people look at, and that nothing is measured on."""
+    low, high = np.nan_to_num(extremes(raster)).tolist()
+    return (low, high) if low < high else (min(low, 0), high if high > 0 else 1)
 
 
-def _over_white(colour: NDArray[np.uint8], alpha: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    if alpha.min() == 255:
-        return colour
-    if colour.ndim == 3:
-        alpha = alpha[..., np.newaxis]
-    pixels = np.empty(colour.shape, np.uint8)
-    for rows in bands(*colour.shape[:2]):
-        ink = (255 - colour[rows]).astype(np.uint16) * alpha[rows]
-        pixels[rows] = 255 - (ink + 127) // 255
-    return pixels
+def _has_only_eight_bit_levels(raster: Raster, low: float, high: float) -> bool:
+    for rows in (slice(0, 1), *bands(*raster.samples.shape[:2])):  # The first row settles most images.
+        values = raster.values(rows)
+        values = values[~np.isnan(values)]
+        if not ((values >= low) & (values <= high)).all():
+            return False
+        levels = (values - low) / ((high - low) / 255)
+        if not np.allclose(levels, np.rint(levels), rtol=1e-6, atol=0):
+            return False
+    return True
+
+
+def _fills_sixteen_bits(raster: Raster) -> bool:
+    """Whether no camera of fewer bits could have made it, even with an offset or with saturated spots."""
+    step = max(1, min(raster.samples.shape[:2]) // 128)
+    values = raster.values(np.s_[::step, ::step])
+    values = values[values < 65535]
+    low, high = np.quantile(values, (0.01, 0.99)) if values.size else (0, 0)
+    return bool(high >= 2**15 and high - low >= 2**14)

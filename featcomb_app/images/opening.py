@@ -1,76 +1,173 @@
-"""Opening a file, a Pillow image or an array: its header at once, and its samples on request."""
+"""Any source of an image, opened by the reader that suits it."""
 
-import functools
-import importlib
+import io
 import os
-import struct
-import threading
-import warnings
-from collections.abc import Callable, Iterator
+import re
+import stat
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any, BinaryIO, NamedTuple
+from dataclasses import dataclass
+from typing import Any, BinaryIO
 
+import cv2
 import numpy as np
-from PIL import Image, ImageFile, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
 from featcomb_app.errors import UnreadableImageError
-from featcomb_app.images.deep_files import first_tiff_page, read_tiff, read_with_opencv
-from featcomb_app.images.depth import Samples, bands, is_high_depth
-from featcomb_app.images.formats import CAMERA_RAW_SUFFIXES, SIGNATURE_LENGTH, format_of
-
-ImageSource = str | os.PathLike[str] | Image.Image | np.ndarray
-
-#: Just under the size at which Pillow refuses a file by default.
-MAX_PIXELS = 175_000_000
-
-_ORIENTATION_TAG = 274
-_BITS_PER_SAMPLE_TAG = 258
-_HIGH_DEPTH_MODES = frozenset({"I", "F", "I;16", "I;16L", "I;16B", "I;16N"})
-_TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 10**6} megapixels; scale it down"
-
-# Pillow warns of photos that are within our limit, and of damaged metadata, without naming the file.
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
-warnings.filterwarnings("ignore", "(Possibly )?corrupt EXIF|Truncated File Read", module=r"PIL\.")
-
-# A caller's image may be given twice, and Pillow loads lazily from one file position.
-_loading_callers_image = threading.Lock()
+from featcomb_app.images import codec_files, jpeg_files, pillow_files, tiff_files
+from featcomb_app.images.formats import CAMERA_RAW_SUFFIXES, FORMAT_NAMES, SIGNATURE_LENGTH, format_of
+from featcomb_app.images.raster import TOO_LARGE, OpenImage, Raster, check_size, unsupported
 
 
-class Raster(NamedTuple):
-    samples: Samples
-    #: The EXIF orientation that is still to be applied.
-    orientation: int = 1
+@dataclass(frozen=True, eq=False)
+class BGR:
+    """Says that ``array`` is in OpenCV's order, BGR or BGRA: ``model.predict(BGR(frame))``."""
+
+    array: np.ndarray
 
 
-class OpenImage(NamedTuple):
-    """The width and height may be those before an EXIF rotation."""
+@dataclass(frozen=True, eq=False)
+class Channels:
+    """Says that ``array``, of shape (H, W, C), holds separate measurements, and no colours or alpha."""
 
-    width: int
-    height: int
-    is_high_depth: bool
-    read: Callable[[], Raster]
-    #: A JPEG of our own opening, which may be told to decode at a smaller size.
-    jpeg: Image.Image | None = None
+    array: np.ndarray
+
+
+ImageSource = str | os.PathLike[str] | bytes | BinaryIO | Image.Image | np.ndarray | BGR | Channels
+
+MAX_STREAM_BYTES = 2**30
+_PIECE_BYTES = 2**20
+# These name another file in each process, even when they lead to a regular one.
+_DESCRIPTOR = re.compile(r"/dev/stdin$|/dev/fd/|/proc/self/fd/")
+_READERS = {
+    "JPEG": jpeg_files.open_jpeg,
+    "PNG": codec_files.open_png,
+    "PPM": codec_files.open_pnm,
+    "JPEG2000": codec_files.open_jpeg_2000,
+    "JPEGXL": codec_files.open_jpeg_xl,
+    "HEIF": pillow_files.open_heif,
+}
+
+
+def is_one_image(images: object, channels: int | None = None) -> bool:
+    """An array of three axes is a run of gray images, unless its last axis could be channels.
+
+    ``channels`` is the number that the model takes, if it is a model of channel stacks.
+    """
+    if isinstance(images, np.ndarray):
+        return images.ndim == 2 or (images.ndim == 3 and (images.shape[2] <= 4 or channels is not None))
+    kinds = str | os.PathLike | bytes | bytearray | memoryview | Image.Image | BGR | Channels
+    return isinstance(images, kinds) or hasattr(images, "read")
+
+
+def settled(source: ImageSource) -> ImageSource:
+    """A source that can be read again and pickled: a stream or a pipe becomes bytes, and the rest stay.
+
+    Raises ``UnreadableImageError`` if the stream fails, or holds more than ``MAX_STREAM_BYTES``.
+    """
+    if isinstance(source, bytearray | memoryview):
+        return bytes(source)
+    if isinstance(source, str | os.PathLike):
+        if not _is_pipe(os.fspath(source)):
+            return source
+        with _named_causes(), open(source, "rb") as pipe:  # noqa: PTH123
+            return _drained(pipe)
+    if hasattr(source, "read"):
+        with _named_causes():
+            return _drained(source)
+    return source
 
 
 @contextmanager
-def open_image(source: ImageSource) -> Iterator[OpenImage]:
-    """Whatever goes wrong, here or while reading in the block, becomes an `UnreadableImageError`."""
+def open_image(source: ImageSource, channels: int | None = None) -> Iterator[OpenImage]:
+    """Whatever goes wrong, here or while reading in the block, becomes an `UnreadableImageError`.
+
+    Where four ``channels`` are expected, an array's fourth is not alpha.
+    """
+    source = settled(source)
+    with _named_causes(), ExitStack() as stack:
+        if isinstance(source, str | os.PathLike):
+            file = stack.enter_context(open(source, "rb"))  # noqa: PTH123
+            image = _open_file(file, os.fspath(source), stack)
+        elif isinstance(source, bytes):
+            image = _open_file(io.BytesIO(source), "", stack)
+        elif isinstance(source, Image.Image):
+            image = pillow_files.open_callers_image(source)
+        elif isinstance(source, np.ndarray | BGR | Channels):
+            image = _open_array(source, channels)
+        else:
+            raise UnreadableImageError(
+                f"a {type(source).__name__}, not a path, bytes, a binary stream, a Pillow image or an array"
+            )
+        check_size(image.width, image.height)
+        yield image
+
+
+def _is_pipe(path: str) -> bool:
     try:
-        with ExitStack() as stack:
-            if isinstance(source, np.ndarray):
-                image = _open_array(source)
-            elif isinstance(source, Image.Image):
-                image = _open_callers_image(source)
-            elif isinstance(source, str | os.PathLike):
-                image = _open_file(os.fspath(source), stack)
-            else:
-                raise UnreadableImageError(f"a {type(source).__name__}, not a path, a PIL image or an array")
-            if image.width * image.height > MAX_PIXELS:
-                raise UnreadableImageError(_TOO_LARGE)
-            if image.width * image.height == 0:
-                raise UnreadableImageError("the image has no pixels")
-            yield image
+        mode = os.stat(path).st_mode  # noqa: PTH116
+    except (OSError, ValueError):
+        return False  # Opening it names the cause.
+    return stat.S_ISFIFO(mode) or stat.S_ISCHR(mode) or bool(_DESCRIPTOR.match(path))
+
+
+def _drained(stream: Any) -> bytes:
+    piece = stream.read(_PIECE_BYTES)
+    if isinstance(piece, str):
+        raise UnreadableImageError("a text stream; open it in binary mode")
+    if not piece and hasattr(stream, "seekable") and stream.seekable():  # Just written, or read before.
+        stream.seek(0)
+        piece = stream.read(_PIECE_BYTES)
+    content = io.BytesIO()
+    while piece:
+        content.write(piece)
+        if content.tell() > MAX_STREAM_BYTES:
+            raise UnreadableImageError(
+                f"longer than the limit of {MAX_STREAM_BYTES >> 20} MB for a stream; give it as a file"
+            )
+        piece = stream.read(_PIECE_BYTES)
+    return content.getvalue()
+
+
+def _open_file(file: BinaryIO, name: str, stack: ExitStack) -> OpenImage:
+    first_bytes = file.read(SIGNATURE_LENGTH)
+    if not first_bytes:
+        raise UnreadableImageError("the file is empty")
+    format_name = format_of(first_bytes)
+    if format_name in (None, "TIFF") and name.lower().endswith(CAMERA_RAW_SUFFIXES):
+        raise UnreadableImageError("a camera raw file; export it as JPEG or TIFF")
+    if format_name is None:
+        raise UnreadableImageError(f"not a {FORMAT_NAMES} image")
+    file.seek(0)
+    if format_name == "TIFF":
+        return tiff_files.open_tiff(file, stack)
+    if format_name in _READERS:
+        return _READERS[format_name](file)
+    return pillow_files.open_file(file, format_name)
+
+
+def _open_array(source: np.ndarray | BGR | Channels, channels: int | None) -> OpenImage:
+    array = np.asarray(source if isinstance(source, np.ndarray) else source.array)
+    if array.dtype.kind not in "buif":
+        raise UnreadableImageError(f"an array of {array.dtype}, not of real numbers")
+    if array.ndim not in (2, 3):
+        raise UnreadableImageError(f"an array of shape {array.shape}, not (H, W) or (H, W, channels)")
+    height, width, count = np.atleast_3d(array).shape
+    check_size(width, height, count)
+    if isinstance(source, BGR) and count in (3, 4):
+        array = array[..., [2, 1, 0, 3][:count]]
+    is_stack = isinstance(source, Channels)
+    could_be_alpha = count == 4 or (count == 2 and bool((array[..., 1] == 255).all()))
+    has_alpha = could_be_alpha and count != channels and not is_stack
+    raster = Raster.of(array, has_alpha=has_alpha, is_stack=is_stack)
+    is_plain = not (raster.is_high_depth or raster.is_stack)
+    return OpenImage(width, height, lambda: raster, is_plain, raster.alpha is not None)
+
+
+@contextmanager
+def _named_causes() -> Iterator[None]:
+    try:
+        yield
     except UnreadableImageError:
         raise
     except Exception as error:  # Decoders raise nearly every type of exception on damaged data.
@@ -78,126 +175,17 @@ def open_image(source: ImageSource) -> Iterator[OpenImage]:
 
 
 def _cause(error: Exception) -> str:
+    detail = " ".join(str(error).split()) or type(error).__name__
     if isinstance(error, Image.DecompressionBombError):
-        return _TOO_LARGE
-    if isinstance(error, MemoryError):
+        return TOO_LARGE
+    if isinstance(error, MemoryError) or (isinstance(error, cv2.error) and "Insufficient memory" in detail):
         return "not enough memory to decode it"
     if isinstance(error, UnidentifiedImageError):
         return "truncated or damaged image header"
     if isinstance(error, OSError) and error.strerror:
         return error.strerror.lower()
-    return f"truncated or damaged image data ({' '.join(str(error).split()) or type(error).__name__})"
-
-
-def _open_array(array: np.ndarray) -> OpenImage:
-    if array.dtype.kind not in "buif":
-        raise UnreadableImageError(f"an array of {array.dtype}, not of real numbers")
-    if not (array.ndim == 2 or (array.ndim == 3 and 1 <= array.shape[2] <= 4)):
-        raise UnreadableImageError(f"an array of shape {array.shape}, not (H, W), (H, W, 3) or (H, W, 4)")
-    samples = np.asarray(array[..., 0] if array.shape[2:] == (1,) else array)
-    return OpenImage(array.shape[1], array.shape[0], is_high_depth(samples), lambda: Raster(samples))
-
-
-def _open_callers_image(image: Image.Image) -> OpenImage:
-    def read() -> Raster:
-        with _loading_callers_image:
-            image.load()
-            orientation = _orientation(image)
-        return Raster(_samples(image), orientation)
-
-    return OpenImage(*image.size, image.mode in _HIGH_DEPTH_MODES, read)
-
-
-def _open_file(path: str, stack: ExitStack) -> OpenImage:
-    file = stack.enter_context(open(path, "rb"))  # noqa: PTH123, SIM115
-    first_bytes = file.read(SIGNATURE_LENGTH)
-    if not first_bytes:
-        raise UnreadableImageError("the file is empty")
-    format_name = format_of(first_bytes)
-    if format_name in (None, "TIFF") and path.lower().endswith(CAMERA_RAW_SUFFIXES):
-        raise UnreadableImageError("a camera raw file; export it as JPEG or TIFF")
-    if format_name is None:
-        raise UnreadableImageError("not a JPEG, PNG, TIFF, BMP, WebP, GIF, AVIF, PNM or HEIC image")
-
-    _load_plugin(format_name)
-    try:
-        image = Image.open(file, formats=(format_name,))
-    except UnidentifiedImageError:
-        if format_name != "TIFF":
-            raise
-        return _open_deep_tiff(file, stack)  # Pillow has no mode for float colour or doubles.
-    stack.callback(image.close)
-
-    if format_name == "TIFF" and np.max(image.getexif().get(_BITS_PER_SAMPLE_TAG, 1)) > 8:
-        return _open_deep_tiff(file, stack)
-    if format_name == "PPM" and _is_deep_pnm(image):
-        return OpenImage(*image.size, True, lambda: Raster(read_with_opencv(file)))
-    if format_name == "PNG" and image.tile and image.tile[0].args in ("RGB;16B", "RGBA;16B", "LA;16B"):
-        return OpenImage(*image.size, True, lambda: _read_deep_png(file, image))
-
-    def read() -> Raster:
-        image.load()
-        return Raster(_samples(image), _orientation(image))
-
-    jpeg = image if format_name == "JPEG" else None
-    return OpenImage(*image.size, image.mode in _HIGH_DEPTH_MODES, read, jpeg)
-
-
-@functools.cache
-def _load_plugin(format_name: str) -> None:
-    """Left to itself, Pillow would import all of its plugins."""
-    if format_name != "HEIF":
-        importlib.import_module(f"PIL.{'WebP' if format_name == 'WEBP' else format_name.title()}ImagePlugin")
-        return
-    try:
-        import pillow_heif
-    except ImportError:
-        raise UnreadableImageError("HEIC needs the heic extra: pip install pillow-heif") from None
-    pillow_heif.register_heif_opener()
-
-
-def _open_deep_tiff(file: BinaryIO, stack: ExitStack) -> OpenImage:
-    page = stack.enter_context(first_tiff_page(file))
-    is_deep = page.dtype not in (np.uint8, np.bool_)
-    return OpenImage(page.imagewidth, page.imagelength, is_deep, lambda: Raster(*read_tiff(file, page)))
-
-
-def _is_deep_pnm(image: ImageFile.ImageFile) -> bool:
-    arguments: Any = image.tile[0].args
-    return image.mode == "I" or (image.mode == "RGB" and isinstance(arguments, tuple) and arguments[1] > 255)
-
-
-def _read_deep_png(file: BinaryIO, image: Image.Image) -> Raster:
-    image.load()  # Pillow raises on damage, where OpenCV's libpng prints to the terminal.
-    return Raster(read_with_opencv(file), _orientation(image))
-
-
-def _orientation(image: Image.Image) -> int:
-    """Ask after loading: Pillow turns a TIFF upright itself, and a PNG's EXIF may follow its pixels."""
-    try:
-        return int(image.getexif().get(_ORIENTATION_TAG, 1))
-    except (SyntaxError, ValueError, TypeError, struct.error):  # Bad metadata doesn't spoil the pixels.
-        return 1
-
-
-def _samples(image: Image.Image) -> Samples:
-    first, *others = bands(image.height, image.width)
-    if not others:
-        return _converted(image)
-    # Converting a large image whole would make three copies of it.
-    band = _converted(image.crop((0, 0, image.width, first.stop)))
-    samples = np.empty((image.height, *band.shape[1:]), band.dtype)
-    samples[first] = band
-    for rows in others:
-        samples[rows] = _converted(image.crop((0, rows.start, image.width, rows.stop)))
-    return samples
-
-
-def _converted(image: Image.Image) -> Samples:
-    if image.mode in _HIGH_DEPTH_MODES:
-        return np.asarray(image)
-    if image.has_transparency_data:
-        mode = "LA" if image.mode in ("LA", "La") else "RGBA"
-    else:
-        mode = "L" if image.mode in ("1", "L") else "RGB"
-    return np.asarray(image if image.mode == mode else image.convert(mode))
+    if "closed file" in detail:
+        return "its file has been closed"
+    if isinstance(error, NotImplementedError) or re.search("unsupported|not supported", detail.lower()):
+        return str(unsupported(f"a rare form of its format ({detail})"))
+    return f"truncated or damaged image data ({detail})"

@@ -11,50 +11,25 @@ import tifffile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
-from PIL import Image, ImageOps
+from PIL import Image
 
 from featcomb_app.errors import UnreadableImageError
-from featcomb_app.images import depth, opening
+from featcomb_app.images import pillow_files, raster
 from featcomb_app.images.decode import decode
 from featcomb_app.images.thumbnail import thumbnail_jpeg
 from featcomb_app.images.view import View, working_shape
-
-VIEW = View(32)
-COLOUR = np.random.default_rng(0).integers(0, 256, (45, 70, 3), dtype=np.uint8)
-GRAY = COLOUR[..., 0].copy()
-both = pytest.mark.parametrize("pixels", [GRAY, COLOUR], ids=["gray", "colour"])
-
-
-def smooth(height, width):
-    return cv2.resize(COLOUR[:6, :8], (width, height), interpolation=cv2.INTER_LINEAR)
-
-
-def difference(first, second, view=VIEW):
-    first, second = decode(first, view), decode(second, view)
-    assert first.shape == second.shape
-    return np.abs(first.astype(int) - second).max()
-
-
-def encoded(pixels, format_name, **options):
-    file = io.BytesIO()
-    Image.fromarray(pixels).save(file, format_name, **options)
-    return file.getvalue()
-
-
-def write_with_opencv(path, samples):
-    path.write_bytes(cv2.imencode(path.suffix, samples if samples.ndim == 2 else samples[..., ::-1])[1])
-    return path
-
-
-def turned(orientation):
-    exif = Image.Exif()
-    exif[274] = orientation
-    return exif
-
-
-def upright(pixels, orientation):
-    with Image.open(io.BytesIO(encoded(pixels, "PNG", exif=turned(orientation)))) as image:
-        return np.asarray(ImageOps.exif_transpose(image))
+from tests.images.samples import (
+    COLOUR,
+    GRAY,
+    VIEW,
+    both,
+    difference,
+    encoded,
+    smooth,
+    turned,
+    upright,
+    write_with_opencv,
+)
 
 
 @both
@@ -87,7 +62,6 @@ def test_lossy_files_come_upright_and_close(tmp_path, format_name):
 
 def test_heic_without_the_extra_says_how_to_install_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
-    opening._load_plugin.cache_clear()
     (path := tmp_path / "a.heic").write_bytes(b"\0\0\0\x18ftypheic\0\0\0\0mif1heic")
     with pytest.raises(UnreadableImageError, match="pip install pillow-heif"):
         decode(path, VIEW)
@@ -114,10 +88,11 @@ def test_damaged_exif_leaves_the_pixels_readable(tmp_path):
 
 @both
 @pytest.mark.parametrize("suffix", [".png", ".tif", ".pnm"])
-@pytest.mark.parametrize(("factor", "tolerance"), [(257, 0), (16, 1)])
-def test_sixteen_bit_files_are_scaled_by_their_evident_depth(tmp_path, pixels, suffix, factor, tolerance):
-    path = write_with_opencv(tmp_path / f"image{suffix}", pixels * np.uint16(factor))
-    assert difference(path, pixels) <= tolerance
+def test_sixteen_bit_files_keep_their_values(tmp_path, pixels, suffix):
+    path = write_with_opencv(tmp_path / f"image{suffix}", pixels * np.uint16(257))
+    assert difference(path, pixels) == 0
+    write_with_opencv(path, pixels * np.uint16(16))
+    assert difference(path, pixels, View(32, intensity_range=(0, 4080))) == 0
 
 
 @both
@@ -137,7 +112,7 @@ def test_unusual_tiff_layouts(tmp_path):
     blank = np.zeros_like(wide[..., :1])
     for samples, options, twin in [
         (np.moveaxis(wide, 2, 0), {"photometric": "rgb", "planarconfig": "separate"}, COLOUR),
-        (np.dstack([wide, blank]), {"photometric": "rgb", "extrasamples": [0]}, COLOUR),
+        (np.dstack([COLOUR, GRAY | 255]), {"photometric": "rgb", "extrasamples": [0]}, COLOUR),
         (np.dstack([65535 - wide, blank]), {"photometric": "separated"}, COLOUR),
         (65535 - wide[..., 0], {"photometric": "miniswhite"}, GRAY),
         (np.moveaxis(wide, 2, 0), {"photometric": "minisblack"}, GRAY),
@@ -181,12 +156,6 @@ def test_arrays_of_any_type_equal_their_twin(pixels):
     assert difference(pixels > 99, (pixels > 99) * np.uint8(255)) == 0
 
 
-def test_a_hot_pixel_does_not_darken_twelve_bit_data():
-    samples = GRAY * np.uint16(16)
-    samples[20, 20] = 65535
-    assert decode(samples, VIEW).mean() == pytest.approx(GRAY.mean(), abs=2)
-
-
 def test_an_intensity_range_keeps_frames_comparable_and_spares_eight_bit_images():
     view = View(16, intensity_range=(1000, 2020))
     levels = [decode(np.full((9, 9), value, np.uint16), view)[0, 0] for value in (0, 1400, 1800, 9000)]
@@ -226,8 +195,8 @@ def test_a_large_jpeg_is_decoded_small_to_the_same_picture(tmp_path, monkeypatch
     Image.fromarray(pixels).save(path := tmp_path / "a.jpg", quality=95, exif=turned(6))
     assert difference(path, upright(pixels, 6), view) < 12
 
-    sizes, samples = [], opening._samples
-    monkeypatch.setattr(opening, "_samples", lambda image: sizes.append(image.size) or samples(image))
+    sizes, samples = [], pillow_files._samples
+    monkeypatch.setattr(pillow_files, "_samples", lambda image: sizes.append(image.size) or samples(image))
     decode(path, view)
     assert sizes == [(151, 101)]
 
@@ -239,9 +208,9 @@ def test_shrinking_keeps_a_thin_scratch():
 
 
 def test_working_in_bands_changes_nothing(monkeypatch):
-    sources = [Image.fromarray(np.dstack([COLOUR, GRAY])), COLOUR * np.uint16(16)]
+    sources = [Image.fromarray(np.dstack([COLOUR, GRAY])), COLOUR * np.uint16(257)]
     whole = [decode(source, VIEW) for source in sources]
-    monkeypatch.setattr(depth, "_BAND_PIXELS", 500)
+    monkeypatch.setattr(raster, "_BAND_PIXELS", 500)
     assert np.array_equal([decode(source, VIEW) for source in sources], whole)
 
 
@@ -255,12 +224,13 @@ def test_threads_may_share_one_lazy_image():
 @given(
     arrays.arrays(
         st.sampled_from(["?", "u1", "i1", "<u2", ">u2", "i2", "u4", "i8", "f2", "f4", "f8"]),
-        st.tuples(st.integers(1, 17), st.integers(1, 17), st.integers(1, 4)),
+        st.tuples(st.integers(1, 17), st.integers(1, 17), st.sampled_from([1, 3, 4])),
     )
 )
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_any_array_gives_fresh_pixels_at_the_working_shape(array):
-    pixels = decode(array, View(16))
+    pixels = decode(array, View(16, intensity_range=(0, 9)))
+    assert thumbnail_jpeg(array, 8)
     assert pixels.shape[:2] == working_shape(*array.shape[:2], 16)
     assert pixels.dtype == np.uint8 and pixels.flags.c_contiguous and pixels.flags.writeable
     assert not np.shares_memory(pixels, array)
