@@ -29,6 +29,7 @@ STEP_COSTS = {
     "layout": 1.3,
     "moments": 1.4,
     "covariance": 0.4,
+    "channels": 1.0,
     "network": 100.0,
 }
 OTHER_STEP = 1.0

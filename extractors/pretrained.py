@@ -1,71 +1,88 @@
 """A pretrained transformers vision model as a feature. It needs the ``deep`` extra."""
 
-import hashlib
-import json
-import shlex
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
 from extractors.arrays import Floats, Pixels
 from extractors.errors import FeatureError
 from extractors.frame import Frame, rgb_bytes
+from extractors.network_inputs import by_own_processor, by_plain_settings
 
-USUAL_SIDE = 224
-_FILES = ["*.json", "*.safetensors"]
+#: In pixels of the network's input. Later stages of a convolutional network are too coarse for a map.
+_COARSEST_PATCH = 16
+#: Class and register tokens, which come before the patches.
+_MOST_OTHER_TOKENS = 16
+
+_loading, _counting = threading.Lock(), threading.Lock()
+_running, _usual_threads = 0, 1
 
 
 class Network:
     """Weights come from safetensors files only, and no code from the model's repository is run."""
 
-    def __init__(self, folder: Path) -> None:
-        import torch
-        import transformers
-
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
+    def __init__(self, folder: Path, *, own_processor: bool = True) -> None:
+        self._device, self._precision = hardware()
         try:
-            model = transformers.AutoModel.from_pretrained(
-                folder,
-                trust_remote_code=False,
-                use_safetensors=True,
-                local_files_only=True,
-                dtype=torch.float32,
-            )
-            settings = json.loads((folder / "preprocessor_config.json").read_bytes())
-        except (OSError, ValueError) as error:
-            cause = str(error).splitlines()[0]
+            with _loading, _quiet():
+                self._model = _vision_model(folder).to(self._device)
+                self._prepare = (by_own_processor if own_processor else by_plain_settings)(folder)
+                self.embed([np.zeros((16, 16), np.uint8)])
+        except Exception as error:  # A model of another kind may fail in any way.
+            cause = (str(error).strip() or type(error).__name__).splitlines()[0]
             raise FeatureError(
                 f"{folder} is not a transformers vision model that can be used: {cause}"
             ) from error
-        model = getattr(model, "vision_model", model)
-        self._side = _input_side(settings)
-        self._mean = np.array(settings.get("image_mean", 0), np.float32)
-        self._deviation = np.array(settings.get("image_std", 1), np.float32)
-        self._device, self._precision = _hardware(torch)
-        self._model = model.eval().to(self._device)
 
     def embed(self, images: Sequence[Pixels]) -> Floats:
-        """A row for each image, which is squeezed whole into the network's square."""
+        """A row for each image, which is squeezed whole into the network's input."""
         import torch
 
-        torch.set_num_threads(1)  # Batches run side by side, one to a core.
-        squares = [
-            cv2.resize(rgb_bytes(Frame(image)), (self._side, self._side), interpolation=cv2.INTER_CUBIC)
-            for image in images
-        ]
-        batch = (np.array(squares, np.float32) / 255 - self._mean) / self._deviation
-        pixels = torch.from_numpy(batch).permute(0, 3, 1, 2).to(self._device)
+        with _one_thread():
+            states = self._run(images)[0].last_hidden_state.float()
+            # A model's own pooling layer is left untrained in many checkpoints, so it is not used.
+            parts = [states.mean(dim=(2, 3))] if states.ndim == 4 else [states[:, 0], states.mean(dim=1)]
+            return torch.cat(parts, dim=1).cpu().numpy()
+
+    def patches(self, images: Sequence[Pixels]) -> Floats:
+        """Shape (count, rows, columns, depth): an even grid over the whole of each image."""
+        with _one_thread():
+            output, (height, width) = self._run(images, output_hidden_states=True)
+            states = output.last_hidden_state
+            if states.ndim == 4:
+                maps = [one for one in output.hidden_states or () if one.ndim == 4]
+                fine = [one for one in maps if one.shape[2] >= height // _COARSEST_PATCH]
+                return (fine[-1] if fine else states).permute(0, 2, 3, 1).float().cpu().numpy()
+            rows, columns = self._grid(height, width, states.shape[1])
+            return states[:, -rows * columns :].unflatten(1, (rows, columns)).float().cpu().numpy()
+
+    def _run(self, images: Sequence[Pixels], **options: Any) -> tuple[Any, tuple[int, int]]:
+        """The model's output, and the height and width of its input."""
+        import torch
+
+        batch = self._prepare([rgb_bytes(Frame(image)) for image in images])
+        pixels = torch.from_numpy(batch).to(self._device)
+        if (config := self._model.config).model_type == "vit_mae":
+            # It orders its patches by this noise, which would otherwise be random.
+            count = (batch.shape[2] // config.patch_size) * (batch.shape[3] // config.patch_size)
+            options["noise"] = torch.arange(float(count), device=self._device).expand(len(batch), -1)
         reduced = self._precision != torch.float32
         with torch.inference_mode(), torch.autocast(self._device, self._precision, enabled=reduced):
-            states = self._model(pixel_values=pixels).last_hidden_state.float()
-        # A model's own pooling layer is left untrained in many checkpoints, so it is not used.
-        parts = [states.mean(dim=(2, 3))] if states.ndim == 4 else [states[:, 0], states.mean(dim=1)]
-        return torch.cat(parts, dim=1).cpu().numpy()
+            return self._model(pixel_values=pixels, **options), (batch.shape[2], batch.shape[3])
+
+    def _grid(self, height: int, width: int, tokens: int) -> tuple[int, int]:
+        patch = getattr(self._model.config, "patch_size", None)
+        grids = [(height // patch, width // patch)] if isinstance(patch, int) else []
+        grids += [(-(-height // stride), -(-width // stride)) for stride in (8, 16, 32, 64)]
+        for rows, columns in grids:
+            if 0 <= tokens - rows * columns <= _MOST_OTHER_TOKENS:
+                return rows, columns
+        raise FeatureError("This network's output is no grid of patches, so it can't make maps. Use another.")
 
 
 def require_libraries() -> None:
@@ -76,63 +93,77 @@ def require_libraries() -> None:
         )
 
 
-def download(name: str) -> Path:
-    """Fetch a model from the hub, unless it is here already. The folder is named after its commit."""
-    import huggingface_hub
+def hardware() -> tuple[str, Any]:
+    """The device, and the precision: bfloat16 only where it is native, since emulating it is slow."""
+    import torch
 
-    try:
-        return Path(huggingface_hub.snapshot_download(name, allow_patterns=_FILES))
-    except Exception as error:  # The hub's errors share no class of their own.
-        cause = str(error).strip().splitlines()[0]
-        raise FeatureError(f"{name} is not a folder, and could not be downloaded: {cause}") from error
-
-
-def downloaded(name: str, revision: str) -> Path:
-    """The folder of a model that was fetched earlier. Nothing is asked of the network."""
-    import huggingface_hub
-
-    try:
-        return Path(
-            huggingface_hub.snapshot_download(
-                name, revision=revision, allow_patterns=_FILES, local_files_only=True
-            )
-        )
-    except (OSError, ValueError) as error:
-        command = shlex.join(["hf", "download", name, "--revision", revision])
-        raise FeatureError(
-            f"This model needs the network {name}, which is not on this machine. "
-            f"If you trust it, run: {command}"
-        ) from error
-
-
-def _input_side(settings: dict[str, Any]) -> int:
-    size = settings.get("crop_size") or settings.get("size") or USUAL_SIDE
-    return int(
-        size if isinstance(size, int) else size.get("height") or size.get("shortest_edge") or USUAL_SIDE
-    )
-
-
-def weights_digest(folder: Path) -> str:
-    """Stands for the weights and for the settings that decide what they compute."""
-    digest = hashlib.sha256()
-    weights, settings = (
-        sorted(folder.glob("*.safetensors")),
-        [folder / "config.json", folder / "preprocessor_config.json"],
-    )
-    if not weights or not all(path.is_file() for path in [*weights, *settings]):
-        raise FeatureError(
-            f"{folder} holds no vision network: "
-            "that needs config.json, preprocessor_config.json and .safetensors weights."
-        )
-    for path in [*weights, *settings]:
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()
-
-
-def _hardware(torch: Any) -> tuple[str, Any]:
     if torch.cuda.is_available():
-        return "cuda", torch.bfloat16 if torch.cuda.is_bf16_supported() else torch.float32
-    if torch.backends.mps.is_available():
-        return "mps", torch.float32
-    return "cpu", torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+        device, is_native = "cuda", torch.cuda.is_bf16_supported(including_emulation=False)
+    elif torch.backends.mps.is_available():
+        device, is_native = "mps", False
+    else:  # Older releases of PyTorch have no public way to ask.
+        device, is_native = "cpu", getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16", False)
+    return device, torch.bfloat16 if is_native else torch.float32
+
+
+def _vision_model(folder: Path) -> Any:
+    import torch
+    from transformers import AutoModel
+
+    model, report = AutoModel.from_pretrained(
+        folder,
+        trust_remote_code=False,
+        use_safetensors=True,
+        local_files_only=True,
+        dtype=torch.float32,
+        output_loading_info=True,
+    )
+    vision = getattr(model, "vision_model", model)
+    used = {id(weights) for weights in vision.parameters() if weights.ndim > 1}
+    for name, weights in model.named_parameters():
+        is_idle = "pooler" in name or "mask_token" in name
+        if name in report["missing_keys"] and id(weights) in used and not is_idle:
+            raise ValueError(f"its weights lack {name}, which would be random")
+    if vision.config.model_type == "vit_mae":  # It hides most of each image unless told not to.
+        vision.config.mask_ratio = 0.0
+    return vision.eval()
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Loading reports each weight that is left unused, and draws a bar."""
+    from transformers import logging
+
+    verbosity = logging.get_verbosity()
+    hook = logging.set_tqdm_hook(
+        lambda bar, arguments, options: bar(*arguments, **options | {"disable": True})
+    )
+    logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        logging.set_tqdm_hook(hook)
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Batches run side by side, one to a core.
+
+    Each thread has its own count, but starts from the last that any set, so only the first call notes it.
+    """
+    import torch
+
+    global _running, _usual_threads
+    with _counting:
+        threads = torch.get_num_threads()
+        if _running == 0:
+            _usual_threads = threads
+        _running += 1
+        torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        with _counting:
+            _running -= 1
+            torch.set_num_threads(_usual_threads)

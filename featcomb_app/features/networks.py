@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from extractors import pretrained
+from extractors import network_files, pretrained
 from extractors.names import NETWORK_PREFIX
 from featcomb_app.errors import FeatcombError
 
@@ -16,6 +16,8 @@ class Weights:
     location: str
     revision: str | None
     digest: str
+    #: Whether the network's own processor prepares the images. In models of format 1 it does not.
+    own_processor: bool = False
 
 
 def fetch(name: str) -> tuple[str, Weights]:
@@ -23,9 +25,23 @@ def fetch(name: str) -> tuple[str, Weights]:
     pretrained.require_libraries()
     location = name.removeprefix(NETWORK_PREFIX)
     if (folder := Path(location).expanduser().resolve()).is_dir():
-        return NETWORK_PREFIX + folder.name, Weights(str(folder), None, pretrained.weights_digest(folder))
-    folder = pretrained.download(location)
-    return name, Weights(location, folder.name, pretrained.weights_digest(folder))
+        return NETWORK_PREFIX + folder.name, _weights(str(folder), None, folder)
+    folder = network_files.download(location)
+    return name, _weights(location, folder.name, folder)
+
+
+def _weights(location: str, revision: str | None, folder: Path) -> Weights:
+    digest = network_files.weights_digest(folder, own_processor=True)
+    return Weights(location, revision, digest, own_processor=True)
+
+
+def runtime_identity() -> str:
+    """What a network's output depends on, besides its weights and the image. It imports PyTorch."""
+    from importlib.metadata import version
+
+    pretrained.require_libraries()
+    device, precision = pretrained.hardware()
+    return f"torch {version('torch')} transformers {version('transformers')} {device} {precision}"
 
 
 _opening = threading.Lock()
@@ -44,11 +60,11 @@ def _open_network(weights: Weights) -> pretrained.Network:
     folder = (
         Path(weights.location)
         if is_folder
-        else pretrained.downloaded(weights.location, str(weights.revision))
+        else network_files.downloaded(weights.location, str(weights.revision))
     )
-    if pretrained.weights_digest(folder) != weights.digest:
+    if network_files.weights_digest(folder, own_processor=weights.own_processor) != weights.digest:
         raise FeatcombError(
             f"The weights at {weights.location} are not those that the model was trained with. "
             "Restore them, or train again."
         )
-    return pretrained.Network(folder)
+    return pretrained.Network(folder, own_processor=weights.own_processor)
