@@ -39,19 +39,19 @@ def gabor_energies(frame: Frame) -> Floats:
     _cut_bands(spectrum.view(np.complex64).ravel(), sources.ravel(), gains.ravel(), bands.ravel())
     for band in bands.view(np.float32).reshape(*gains.shape, 2):
         cv2.dft(band, band, flags=cv2.DFT_INVERSE)
-    first = MARGIN // STRIDE
-    return np.abs(bands)[:, first : first + rows, first : first + columns]
+    return _magnitudes(bands.view(np.float32), MARGIN // STRIDE, rows, columns)
 
 
 def gabor_descriptors(frame: Frame) -> Descriptors:
     """The 32 root magnitudes at every second point, like a chessboard, with their contrast evened out."""
     energies = frame.shared(gabor_energies)
     _, rows, columns = energies.shape
-    chosen = np.flatnonzero((np.arange(rows)[:, None] + np.arange(columns)) % 2)
-    values = np.sqrt(energies.reshape(FILTERS, -1).T[chosen], order="C")
+    chosen = np.flatnonzero((np.arange(rows)[:, None] + np.arange(columns)) & 1)
+    values: Any = cv2.transpose(energies.reshape(FILTERS, -1)).take(chosen, axis=0)
+    np.sqrt(values, out=values)
     normalise_rows(values, np.float32(CONTRAST_FLOOR))
     positions = grid_positions((np.arange(rows) + 0.5) / rows, (np.arange(columns) + 0.5) / columns)
-    return Descriptors(values, positions[chosen])
+    return Descriptors(values, positions.take(chosen, axis=0))
 
 
 @lru_cache(maxsize=32)
@@ -77,3 +77,15 @@ def _cut_bands(spectrum: NDArray, sources: NDArray, gains: Floats, bands: NDArra
     for index in range(len(bands)):
         value = spectrum[sources[index]]
         bands[index] = complex(value.real * gains[index], value.imag * gains[index])
+
+
+@compiled
+def _magnitudes(bands: Floats, margin: int, rows: int, columns: int) -> Floats:
+    """Within the margin, of rows in which real and imaginary parts alternate."""
+    magnitudes = np.empty((len(bands), rows, columns), np.float32)
+    for band in range(len(bands)):
+        for y in range(rows):
+            parts = bands[band, margin + y, 2 * margin :]
+            for x in range(columns):
+                magnitudes[band, y, x] = np.sqrt(parts[2 * x] ** 2 + parts[2 * x + 1] ** 2)
+    return magnitudes

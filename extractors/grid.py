@@ -1,6 +1,8 @@
 """Local descriptors on a regular grid."""
 
+import math
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -52,37 +54,43 @@ def sample_grid(
     ]
     count = sum(len(rows) * len(columns) for rows, columns in starts)
     values = np.empty((count, side * side * layers[0][0].shape[2]), np.float32)
-    positions, done, offsets = [], 0, np.empty(values.shape[1], np.uint32)
-    for (maps, spacing, _), span, (rows, columns) in zip(layers, spans, starts, strict=True):
-        _gather(maps.ravel(), *maps.shape[1:], rows, columns, side, spacing, offsets, values[done:])
+    points = _as_points(values, layers[0][0].shape[2])
+    positions, done = np.empty((count, 2), np.float32), 0
+    for (maps, spacing, _), (rows, columns) in zip(layers, starts, strict=True):
+        _gather(
+            _as_points(maps, maps.shape[2]), rows, columns, side, spacing, points[done:], positions[done:]
+        )
         done += len(rows) * len(columns)
-        positions.append(grid_positions((rows + span / 2) / len(maps), (columns + span / 2) / maps.shape[1]))
     if floor is not None:
         normalise_rows(values, np.float32(floor))
-    return Descriptors(values, np.concatenate(positions))
+    return Descriptors(values, positions)
+
+
+def _as_points(array: Floats, channels: int) -> NDArray:
+    """The rows with each point's channels as one item, so that a loop copies them at one go."""
+    rows = np.ascontiguousarray(array).reshape(len(array), math.prod(array.shape[1:]))
+    return rows.view(_point_type(channels))
+
+
+@cache
+def _point_type(channels: int) -> np.dtype:
+    return np.dtype([("channels", np.float32, (channels,))])
 
 
 @compiled
 def _gather(
-    flat: Floats,
-    width: int,
-    channels: int,
-    rows: NDArray,
-    columns: NDArray,
-    side: int,
-    spacing: int,
-    offsets: NDArray,
-    out: Floats,
+    points: NDArray, rows: NDArray, columns: NDArray, side: int, spacing: int, out: NDArray, positions: Floats
 ) -> None:
-    for index in range(len(offsets)):
-        cell = index // channels
-        offsets[index] = (cell // side * width + cell % side) * spacing * channels + index % channels
+    (height, width), flat, middle = points.shape, points.ravel(), ((side - 1) * spacing + 1) / 2
+    offsets = np.empty(side * side, np.uint64)
+    for cell in range(len(offsets)):
+        offsets[cell] = (cell // side * width + cell % side) * spacing
     for i in range(len(rows)):
         for j in range(len(columns)):
-            corner = np.uint64((rows[i] * width + columns[j]) * channels)
-            row = i * len(columns) + j
-            for index in range(len(offsets)):
-                out[row, index] = flat[corner + offsets[index]]
+            corner, row = np.uint64(rows[i] * width + columns[j]), np.uint64(i * len(columns) + j)
+            positions[row, 0], positions[row, 1] = (rows[i] + middle) / height, (columns[j] + middle) / width
+            for cell in range(len(offsets)):
+                out[row, cell] = flat[corner + offsets[cell]]
 
 
 @compiled

@@ -85,17 +85,18 @@ def pool_directions(magnitude: Floats, turns: Floats) -> Floats:
     """Gradients in cells of 2 pixels, shared out linearly in direction and in position."""
     height, width = magnitude.shape
     lattice = np.zeros((height // 2 + 2, width // 2 * DIRECTIONS), np.float32)
-    row, pooled = np.empty((width + 2) * DIRECTIONS, np.float32), np.empty(lattice.shape[1], np.float32)
-    _pool(magnitude, turns, row, pooled, lattice)
+    _pool(magnitude, turns, lattice)
     return lattice[1:-1].reshape(height // 2, width // 2, DIRECTIONS)
 
 
 def root_cells(lattice: Floats, spacing: int) -> Floats:
     """Square roots of the cells that are ``spacing`` lattice points wide, one at every point."""
     # A triangle over the 2-pixel triangles of the lattice is exactly the wider triangle over the pixels.
-    triangle = (spacing - np.abs(np.arange(1 - spacing, spacing, dtype=np.float32))) / spacing**2
-    cells: Any = cv2.sepFilter2D(lattice, -1, triangle, triangle, borderType=cv2.BORDER_CONSTANT)
-    return np.sqrt(cells, out=cells)
+    cells = np.empty(lattice.shape, np.float32)
+    _root_triangles(
+        lattice.reshape(len(lattice), -1), lattice.shape[2], spacing, cells.reshape(len(cells), -1)
+    )
+    return cells
 
 
 def _lattice(channel: Any) -> Floats:
@@ -112,23 +113,54 @@ def _at_four_radii(image: Any, sharp: Floats) -> Descriptors:
 
 
 @compiled
-def _pool(magnitude: Floats, turns: Floats, row: Floats, pooled: Floats, lattice: Floats) -> None:
+def _pool(magnitude: Floats, turns: Floats, lattice: Floats) -> None:
     height, width = magnitude.shape
+    # The votes of a row's even pixels, then of its odd ones, each with an empty cell at both ends.
+    half = (width // 2 + 2) * DIRECTIONS
+    votes, shares = np.empty(2 * half, np.float32), np.empty(width, np.float32)
+    lowers, uppers = np.empty(width, np.uint32), np.empty(width, np.uint32)
+    starts = np.empty(width, np.int32)
+    for x in range(width):
+        starts[x] = x % 2 * half + (x // 2 + 1) * DIRECTIONS
+    even, next_even = votes[DIRECTIONS:], votes[2 * DIRECTIONS :]
+    last_odd, odd = votes[half:], votes[half + DIRECTIONS :]
     for y in range(height):
-        row[:] = 0
         for x in range(width):
             position = turns[y, x] * np.float32(DIRECTIONS)
             lower = np.int32(position)
-            share = magnitude[y, x] * (position - np.float32(lower))
-            row[np.uint64((x + 1) * DIRECTIONS + (lower & 7))] = magnitude[y, x] - share
-            row[np.uint64((x + 1) * DIRECTIONS + ((lower + 1) & 7))] = share
-        for index in range(len(row) - 3 * DIRECTIONS):
-            row[index] += np.float32(3) * (row[index + 8] + row[index + 16]) + row[index + 24]
-        for cell in range(width // 2):
-            for direction in range(DIRECTIONS):
-                pooled[cell * DIRECTIONS + direction] = row[2 * cell * DIRECTIONS + direction]
+            shares[x] = magnitude[y, x] * (position - np.float32(lower))
+            lowers[x], uppers[x] = starts[x] + (lower & 7), starts[x] + ((lower + 1) & 7)
+        for index in range(len(votes)):
+            votes[index] = 0
+        for x in range(width):
+            votes[lowers[x]], votes[uppers[x]] = magnitude[y, x] - shares[x], shares[x]
         near, far = lattice[y // 2 + 1], lattice[y // 2 + 2 * (y % 2)]
-        for index in range(len(pooled)):
-            near[index] += np.float32(3 / 64) * pooled[index]
-        for index in range(len(pooled)):
-            far[index] += np.float32(1 / 64) * pooled[index]
+        for index in range(len(near)):
+            pooled = last_odd[index] + np.float32(3) * (even[index] + odd[index]) + next_even[index]
+            near[index] += np.float32(3 / 64) * pooled
+            far[index] += np.float32(1 / 64) * pooled
+
+
+@compiled
+def _root_triangles(lattice: Floats, channels: int, spacing: int, cells: Floats) -> None:
+    """Rows hold their points' channels end to end. Beyond the border is zero."""
+    height, length = lattice.shape
+    margin = (spacing - 1) * channels
+    padded, sums = np.zeros(length + 2 * margin, np.float32), np.empty(length, np.float32)
+    column_sums, scale = padded[margin:], np.float32(1 / spacing**2)
+    for y in range(height):
+        for index in range(length):
+            column_sums[index] = np.float32(spacing) * lattice[y, index]
+        for other in range(max(y + 1 - spacing, 0), min(y + spacing, height)):
+            if other != y:
+                weight = np.float32(spacing - abs(other - y))
+                for index in range(length):
+                    column_sums[index] += weight * lattice[other, index]
+        for index in range(length):
+            sums[index] = np.float32(spacing) * column_sums[index]
+        for reach in range(1, spacing):
+            left, right = padded[margin - reach * channels :], padded[margin + reach * channels :]
+            for index in range(length):
+                sums[index] += np.float32(spacing - reach) * (left[index] + right[index])
+        for index in range(length):
+            cells[y, index] = np.sqrt(sums[index]) * scale

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 
 from extractors.arrays import Floats, Pixels
-from extractors.encoding.source import Shapes, Source, posed_descriptors, project
+from extractors.encoding.source import Shapes, Source, project
 from extractors.feature import Codebook, Feature
 from extractors.frame import Frame, Vocabulary
 
@@ -54,10 +54,12 @@ def learn(
         return np.random.default_rng([seed, zlib.crc32(repr(names).encode())])
 
     def sample(number: int) -> list[Floats]:
-        frame = Frame(images[number])
-        found = ((source.name, posed_descriptors(frame, source)[0].values) for source in sources)
-        count = SAMPLES // len(images)
-        return [values[random(name, number).permutation(len(values))[:count]] for name, values in found]
+        frame, count, drawn = Frame(images[number]), SAMPLES // len(images), []
+        for source in sources:
+            values = frame.shared(source.describe).values
+            rows = random(source.name, number).permutation(len(values))[:count]
+            drawn.append(source.standardise(values[rows])[0])
+        return drawn
 
     samples = list(mapper(sample, range(len(images)))) if sources else []
 

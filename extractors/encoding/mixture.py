@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from extractors.arrays import Floats
 from extractors.compiled import compiled
 from extractors.encoding.nearest import nearest_words
+from extractors.encoding.posteriors import add_moments
 from extractors.encoding.source import Shapes, Source
-from extractors.encoding.tall import tall_product
 from extractors.encoding.words import k_means
 from extractors.frame import Vocabulary
 
@@ -17,8 +17,8 @@ SAMPLES_PER_COMPONENT = 400
 ITERATIONS = 4
 #: Added to every variance, as a share of the data's.
 VARIANCE_FLOOR = 0.01
-#: Components whose log posterior is this far below the best one's are left out.
-CUT_OFF = 4.0
+#: Descriptors whose log densities are held at once, which keeps them in the cache.
+_BLOCK = 2000
 FULL_SIZE = 256
 
 
@@ -80,10 +80,11 @@ def moments(powers: Floats, mixture: Vocabulary, bins: NDArray[np.int32], bin_co
     """The posterior-weighted sums of ``powers`` in each bin: shape (bins, components, 2 * dimensions + 1)."""
     means, precisions = mixture["means"], np.exp(-mixture["log_variances"])
     constants = mixture["log_weights"] - (means**2 * precisions + mixture["log_variances"]).sum(axis=1) / 2
-    log_densities = tall_product(powers, np.column_stack([means * precisions, -precisions / 2, constants]).T)
+    weights = np.column_stack([means * precisions, -precisions / 2, constants])
     sums = np.zeros((bin_count, len(means), powers.shape[1]), np.float32)
-    near, shares = np.empty(len(means) + 1, np.uint32), np.empty(len(means), np.float32)
-    _accumulate(powers, log_densities, log_densities.view(np.int32), bins, near, shares, sums)
+    for start in range(0, len(powers), _BLOCK):
+        block = powers[start : start + _BLOCK]
+        add_moments(block, weights @ block.T, bins[start : start + _BLOCK], sums)
     return sums
 
 
@@ -97,36 +98,3 @@ def _fill_powers(values: Floats, powers: Floats) -> None:
         for index in range(dimensions):
             squares[index] = values[row, index] * values[row, index]
         squares[dimensions] = 1
-
-
-@compiled
-def _accumulate(
-    powers: Floats,
-    log_densities: Floats,
-    bits: NDArray,
-    bins: NDArray,
-    near: NDArray,
-    shares: Floats,
-    sums: Floats,
-) -> None:
-    count = log_densities.shape[1]
-    for row in range(len(powers)):
-        # The largest is sought among integers that sort as the floats do, since that vectorises.
-        best = np.int32(-(2**31))
-        for component in range(count):
-            best = max(best, np.int32(bits[row, component] ^ ((bits[row, component] >> 31) & 0x7FFFFFFF)))
-        bar = np.int32(best ^ ((best >> 31) & 0x7FFFFFFF)).view(np.float32) - np.float32(CUT_OFF)
-        found = np.uint32(0)
-        for component in range(count):
-            near[found] = component
-            found += np.uint32(log_densities[row, component] > bar)
-        total = np.float32(1e-20)
-        for hit in range(found):
-            # Shares fall to zero at the cut-off, so that rounding there changes nothing.
-            shares[hit] = np.exp(log_densities[row, near[hit]] - bar) - np.float32(1)
-            total += shares[hit]
-        cell = np.uint32(bins[row])
-        for hit in range(found):
-            share, component = shares[hit] / total, near[hit]
-            for index in range(powers.shape[1]):
-                sums[cell, component, index] += share * powers[row, index]

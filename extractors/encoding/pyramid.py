@@ -6,12 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractors.arrays import Indices
+from extractors.compiled import compiled
 
 
+@compiled
 def cell_numbers(positions: NDArray, side: int) -> NDArray[np.int32]:
     """The cell of a side x side grid, counted along its rows, that each position falls in."""
-    cells = np.minimum((positions * side).astype(np.int32), side - 1)
-    return cells[:, 0] * np.int32(side) + cells[:, 1]
+    cells = np.empty(len(positions), np.int32)
+    for row in range(len(cells)):
+        down, across = positions[row, 0] * np.float32(side), positions[row, 1] * np.float32(side)
+        cells[row] = min(np.int32(down), side - 1) * side + min(np.int32(across), side - 1)
+    return cells
 
 
 def cell_edges(length: int, side: int) -> Indices:
