@@ -15,7 +15,7 @@ def cell_numbers(positions: NDArray, side: int) -> NDArray[np.int32]:
     cells = np.empty(len(positions), np.int32)
     for row in range(len(cells)):
         down, across = positions[row, 0] * np.float32(side), positions[row, 1] * np.float32(side)
-        cells[row] = min(np.int32(down), side - 1) * side + min(np.int32(across), side - 1)
+        cells[row] = min(int(down), side - 1) * side + min(int(across), side - 1)
     return cells
 
 

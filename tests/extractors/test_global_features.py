@@ -84,8 +84,9 @@ def test_a_flat_image_has_one_pattern():
     assert (counts[..., 255] == 32).all() and counts.sum() == 16 * 32
 
 
-def test_multiscale_lbp_ignores_turns_and_mirrors():
-    turned = np.ascontiguousarray(GRAY.T)
+@pytest.mark.parametrize("turn", [np.rot90, np.fliplr, np.flipud, np.transpose])
+def test_multiscale_lbp_ignores_turns_and_mirrors(turn):
+    turned = np.ascontiguousarray(turn(GRAY))
     np.testing.assert_allclose(lbp.multiscale_lbp(Frame(GRAY)), lbp.multiscale_lbp(Frame(turned)), atol=1e-6)
 
 

@@ -28,15 +28,24 @@ def test_sift_matches_a_slow_version(radius):
         1 - np.abs((turns[..., None] * 8 - np.arange(8) + 4) % 8 - 4), 0
     )
     values, centres = sift_at(GRAY, radius)
-    cell, middle = radius / 2, np.abs(centres - 48).sum(axis=1).argmin()
-    down, across = (
-        np.maximum(1 - np.abs(np.arange(96) - centre - cell * (np.arange(4)[:, None] - 1.5)) / cell, 0) / cell
-        for centre in centres[middle]
-    )
-    histogram = np.einsum("iy,jx,yxo->ijo", down, across, votes).ravel()
-    np.testing.assert_allclose(
-        values[middle], np.sqrt(histogram / (histogram.sum() + sift.CONTRAST_FLOOR)), atol=1e-4
-    )
+    cell, inner = radius / 2, np.abs(centres - 47.5).max(axis=1) < 46 - 1.25 * radius
+    for descriptor, point in zip(values[inner], centres[inner], strict=True):
+        middles = point[:, None, None] + cell * (np.arange(4)[:, None] - 1.5)
+        down, across = np.maximum(1 - np.abs(np.arange(96) - middles) / cell, 0) / cell
+        histogram = (across @ np.tensordot(down, votes, 1)).ravel()
+        np.testing.assert_allclose(
+            descriptor, np.sqrt(histogram / (histogram.sum() + sift.CONTRAST_FLOOR)), atol=1e-4
+        )
+    assert inner.sum() >= 25
+
+
+@pytest.mark.parametrize("spacing", [1, 2, 3, 4])
+@pytest.mark.parametrize("shape", [(9, 11, 8), (2, 3, 4)])
+def test_cells_are_roots_of_a_triangle_filter_that_sees_zeros_beyond_the_border(spacing, shape):
+    lattice = np.random.default_rng(0).random(shape, np.float32)
+    triangle = (spacing - np.abs(np.arange(1 - spacing, spacing))) / spacing**2
+    slow = ndimage.correlate(lattice, np.outer(triangle, triangle)[..., None], mode="constant")
+    np.testing.assert_allclose(sift.root_cells(lattice, spacing), np.sqrt(slow), rtol=1e-5)
 
 
 def test_sift_finds_the_same_patches_as_opencv():

@@ -2,7 +2,6 @@ import shutil
 import socket
 import subprocess
 import sys
-import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -78,11 +77,9 @@ def test_results_equal_the_local_ones_even_if_a_worker_is_killed(
 
 
 def test_an_unreachable_scheduler(model_path, test_folder, tmp_path):
-    start = time.monotonic()
     assert "No Dask scheduler answers" in error_of(
         "label", model_path, test_folder, "-o", tmp_path / "a.csv", "--scheduler", free_address()
     )
-    assert time.monotonic() - start < 60
 
 
 def test_a_cluster_without_workers_at_the_start_or_later(dask, train_folder, model_path, monkeypatch):

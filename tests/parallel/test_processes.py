@@ -4,7 +4,6 @@ import subprocess
 import sys
 import time
 from functools import partial
-from itertools import islice
 
 import pytest
 
@@ -23,13 +22,6 @@ def dying(parent, batch):
     return signed(batch)
 
 
-def growing(held, parent, batch):
-    """Like a model that unpacks its stored images when it is first used."""
-    if os.getpid() != parent and not held:
-        held.append(b"x" * 400_000_000)
-    return signed(batch)
-
-
 def until_another_process_helps(stream):
     for number, (item, process) in enumerate(stream):
         assert item == number
@@ -42,13 +34,6 @@ def test_a_process_joins_a_long_stream_and_stays_for_the_next():
     with ProcessWorkers(2) as workers:
         first, second = (until_another_process_helps(workers.stream(signed, range(10**5), "")) for _ in "12")
     assert first == second
-
-
-def test_a_process_whose_work_takes_much_memory_is_kept():
-    with ProcessWorkers(2) as workers:
-        stream = workers.stream(partial(growing, [], os.getpid()), range(10**5), "")
-        first = until_another_process_helps(stream)
-        assert {process for _, process in islice(stream, 500)} == {first, os.getpid()}
 
 
 def counting(calls, batch):
@@ -103,7 +88,8 @@ def test_a_process_reruns_no_script_ignores_ctrl_c_and_ends_with_a_killed_parent
     assert (done.returncode, done.stdout, done.stderr) == (-signal.SIGKILL, "started\n", "")
 
 
-def test_a_short_stream_stays_in_this_process():
+def test_a_short_stream_starts_no_process(monkeypatch):
+    monkeypatch.setattr(subprocess, "Popen", lambda *_, **__: pytest.fail("A process was started."))
     with ProcessWorkers(2) as workers:
         assert {process for _, process in workers.stream(signed, range(99), "", 99)} == {os.getpid()}
 

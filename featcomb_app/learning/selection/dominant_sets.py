@@ -122,4 +122,4 @@ def _highest(values: Floats) -> int:
     for i in range(len(values)):
         is_top = np.float32(values[i]).view(np.int32) == top
         first = min(first, np.int32(i) if is_top else np.int32(len(values)))
-    return first
+    return int(first)
