@@ -1,0 +1,143 @@
+"""The experts that a finder averages. Each turns an image into evidence for each cell, as a logarithm."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Protocol
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from extractors.arrays import Floats, Pixels
+from extractors.cells import CELL, cell_features, log_planes, resized
+from extractors.local_views import PATCH, overview, raw_patches, tiled
+from featcomb_app.learning.maps.gaussians import AXES, distances
+from featcomb_app.learning.maps.perceptron import HIDDEN, odds
+
+Arrays = Mapping[str, NDArray]
+Shapes = dict[str, tuple[int, ...]]
+#: A network's features for a grid of patches that covers the pixels: `(rows, columns, depth)`.
+Patches = Callable[[Pixels], NDArray]
+
+
+@dataclass
+class Sight:
+    """An image whose sides are whole numbers of cells, and what several experts need of it."""
+
+    pixels: Pixels
+    channels: int
+    patches: Patches | None = None
+
+    @property
+    def grid(self) -> tuple[int, int]:
+        return self.pixels.shape[0] // CELL, self.pixels.shape[1] // CELL
+
+    @cached_property
+    def planes(self) -> list[Floats]:
+        return log_planes(self.pixels, self.channels)
+
+    @cached_property
+    def overview(self) -> list[Floats]:
+        return overview(self.planes)
+
+    @cached_property
+    def cells(self) -> NDArray[np.int8]:
+        return tiled(cell_features, self.planes)
+
+
+class Expert(Protocol):
+    def evidence(self, sight: Sight, arrays: Arrays) -> NDArray: ...
+
+    def shapes(self, channels: int, arrays: Arrays) -> Shapes:
+        """What the arrays' shapes must be, given those sizes that they are free to choose."""
+
+
+class Flaws:
+    """Knows what flaws look like, from real or painted ones."""
+
+    def evidence(self, sight: Sight, arrays: Arrays) -> NDArray:
+        strength = np.logaddexp(odds(sight.cells, arrays), 0)
+        # A small flaw stands out sharply, and a large, faint one by its extent.
+        return np.log(_smoothed(strength, 0.6) + 2 * _smoothed(strength, 4) + 1e-3)
+
+    def shapes(self, channels: int, arrays: Arrays) -> Shapes:
+        depth = Sight(np.zeros((4 * CELL, 4 * CELL), np.uint8), channels).cells.shape[2]
+        return {"weights": (depth, HIDDEN), "biases": (HIDDEN,), "votes": (HIDDEN,), "prior": (1,)}
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """Knows what good images look like, in raw patches or, with no `coarseness`, to a network."""
+
+    coarseness: int
+    stride: int
+    clusters: int
+    #: How much a patch's place counts. Places need the whole frame in view; the rest work in tiles.
+    place_weight: float = 0
+
+    def descriptors(self, sight: Sight, then: Callable[[Floats], Floats] = lambda grid: grid) -> Floats:
+        if not self.coarseness:
+            if sight.patches is None:
+                raise ValueError(
+                    "This finder needs the patch features of the network that it was trained with."
+                )
+            return then(np.asarray(sight.patches(sight.pixels), np.float32))
+        if self.place_weight:
+            return then(raw_patches(sight.overview, self.coarseness, self.stride))
+        return tiled(lambda tile: then(raw_patches(tile, self.coarseness, self.stride)), sight.planes)
+
+    def evidence(self, sight: Sight, arrays: Arrays) -> NDArray:
+        far = self.descriptors(sight, partial(distances, arrays=arrays))
+        return np.log(resized(_smoothed(far, 5 / (self.coarseness * self.stride or CELL)), sight.grid) + 1)
+
+    def shapes(self, channels: int, arrays: Arrays) -> Shapes:
+        clusters = int(np.clip(arrays["centres"].size // AXES, 1, self.clusters))
+        depth = (
+            PATCH**2 + channels * (channels > 1)
+            if self.coarseness
+            else max(1, arrays["projection"].size // AXES - 2)
+        )
+        return {
+            "projection": (depth + 2, AXES),
+            "centres": (clusters, AXES),
+            "whitening": (clusters, AXES, AXES),
+        }
+
+
+class Subject:
+    """Knows only that the ground is plain. Its one number is the subject's side, in cells."""
+
+    def evidence(self, sight: Sight, arrays: Arrays) -> NDArray:
+        return np.log(
+            _smoothed(prominence(sight.pixels, sight.grid), float(arrays["side"].clip(2, 256)[0]) / 3) + 1
+        )
+
+    def shapes(self, channels: int, arrays: Arrays) -> Shapes:
+        return {"side": (1,)}
+
+
+def prominence(pixels: Pixels, grid: tuple[int, int]) -> NDArray:
+    """How far, in levels, each cell lies from the ground around it. The ground may be unevenly lit."""
+    shape, total = (2 * grid[0], 2 * grid[1]), np.zeros(grid, np.float32)
+    for band in [pixels] if pixels.ndim == 2 else cv2.split(pixels):
+        small = resized(band, shape)
+        ground = resized(cv2.medianBlur(resized(small, (32, 32)), 21).astype(np.float32), shape)
+        total = np.maximum(total, resized(np.abs(small - ground), grid))
+    return total
+
+
+def _smoothed(grid: NDArray, deviation: float) -> NDArray:
+    return cv2.GaussianBlur(grid, (0, 0), deviation, borderType=cv2.BORDER_REFLECT)
+
+
+FLAWS, NETWORK, SUBJECT = "flaws", "network", "subject"
+LIKENESSES = {
+    "fine-texture": Likeness(1, 2, 16),
+    "texture": Likeness(2, 2, 64),
+    "fine-places": Likeness(2, 2, 128, 8),
+    "places": Likeness(4, 1, 128, 8),
+    "coarse-places": Likeness(8, 1, 128, 8),
+    NETWORK: Likeness(0, 1, 32, 1),
+}
+EXPERTS: dict[str, Expert] = {FLAWS: Flaws(), SUBJECT: Subject(), **LIKENESSES}

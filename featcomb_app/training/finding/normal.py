@@ -1,0 +1,169 @@
+"""Learning what good images look like, and which experts tell best when one doesn't."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import chain, product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extractors.alignment import learn_alignment
+from extractors.arrays import Floats, Indices, Pixels
+from extractors.local_views import OVERVIEW
+from featcomb_app.features.experts import EXPERTS, FLAWS, LIKENESSES, NETWORK, Patches, Sight
+from featcomb_app.features.finder import LONGEST_SIDE, Finder, FinderSettings
+from featcomb_app.learning.maps.choosing import choose_experts, standard_scale
+from featcomb_app.learning.maps.flaws import paint_flaws
+from featcomb_app.learning.maps.gaussians import fit_gaussians, sample_descriptors
+from featcomb_app.learning.maps.perceptron import Bags, fit_perceptron
+from featcomb_app.training.finding.defects import good_bags
+from featcomb_app.training.finding.photos import Finding, Photos, drifted, finder_of
+
+SIDE = 256
+#: Bounds on the images that are learnt from, that get copies, and that the experts are tried on.
+_MOST_IMAGES, _MOST_COPIES, _MOST_TRIED = 200, 48, 40
+_DESCRIPTORS, _CELLS, _STEPS = 40_000, 200_000, 250
+#: A real defect counts as this many painted ones.
+_REAL_WEIGHT = 4
+#: A good image is a suspect above this score. Few are: the rest must have set the scale.
+_SUSPECT_SCORE = 6
+
+
+def learn_normal(photos: Photos, patches: Patches | None = None) -> Finding:
+    """Bad images only help to choose the experts, and none has a say in the finder that scores it."""
+    panel = _Panel(photos, patches)
+    finding = panel.finding()
+    good = np.flatnonzero(~photos.is_bad)
+    worst = good[np.argsort(-finding.scores[good])][: max(2, len(good) // 100)]
+    usual = np.setdiff1d(good, worst)
+    offset, spread = standard_scale(finding.scores[usual])
+    suspects = worst[finding.scores[worst] > offset + _SUSPECT_SCORE * max(spread, 1)]
+    if not len(suspects):
+        return finding
+    panel.forget(suspects)
+    return replace(panel.finding(), suspects=tuple(sorted(suspects.tolist())))
+
+
+class _Panel:
+    """Every expert, fitted without each fold in turn as it is needed."""
+
+    def __init__(self, photos: Photos, patches: Patches | None) -> None:
+        self._photos, self._patches, self._folds = photos, patches, photos.folds()
+        self._aligner, self._trusted = _aligner(photos), ~photos.is_bad
+        self._likenesses = [name for name in LIKENESSES if patches or name != NETWORK]
+        self._names = [FLAWS, *self._likenesses]
+        self._fitted: dict[tuple[str, int], dict[str, Floats]] = {}
+        rows = photos.sample(_MOST_IMAGES, self._trusted).tolist()
+
+        def study(row: int) -> tuple[list, list[Floats]]:
+            random, pixels = photos.random(row), self._load(row)
+            sights = [self._sight(pixels)]
+            if row in rows[:_MOST_COPIES]:
+                sights.append(self._sight(drifted(pixels, random)))
+            quota = _DESCRIPTORS // (len(rows) + len(rows[:_MOST_COPIES]))
+            return good_bags(row, sights, _CELLS // len(rows), random), [
+                np.vstack(
+                    [sample_descriptors(LIKENESSES[name].descriptors(one), quota, random) for one in sights]
+                )
+                for name in self._likenesses
+            ]
+
+        bags, samples = zip(*photos.mapper(study, rows), strict=True)
+        self._bags = Bags(list(chain.from_iterable(bags)))
+        self._samples = {
+            name: (np.vstack(parts), np.repeat(rows, [len(part) for part in parts]))
+            for name, parts in zip(self._likenesses, zip(*samples, strict=True), strict=True)
+        }
+
+    def forget(self, rows: Indices) -> None:
+        self._trusted[rows] = False
+        self._fitted.clear()
+
+    def finding(self) -> Finding:
+        photos, folds = self._photos, self._folds
+        # Taking them fold by fold, most experts are fitted just once.
+        good = sorted(photos.sample(len(folds), self._trusted), key=lambda row: folds[row])[:_MOST_TRIED]
+        tried = good + photos.sample(_MOST_TRIED // 2, photos.is_bad).tolist()
+        self._fit(product(self._names, np.unique(folds[good])))
+        trials = [
+            one
+            for some in photos.mapper(lambda row: self._try(row, len(good), folds[good]), tried)
+            for one in some
+        ]
+        rows, is_good, is_clean = (np.array(column) for column in list(zip(*trials, strict=True))[:3])
+        usual = np.array([one[3].max(axis=(1, 2)) for one in trials])[is_good & is_clean]
+        scales = np.array([standard_scale(peaks) for peaks in usual.T])
+        maps = [(one[3] - scales[:, :1, None]) / scales[:, 1:, None] for one in trials]
+
+        choices = []
+        for fold in range(folds.max() + 2):
+            weights = np.where(photos.is_bad[rows], _REAL_WEIGHT * (folds[rows] != fold), 1)
+            choices.append(choose_experts(maps, is_good, weights))
+        self._fit((self._names[expert], fold) for fold, kept in enumerate(choices) for expert in kept)
+        finders = []
+        for fold, kept in enumerate(choices):
+            # Averages of different experts are put on one scale in their turn.
+            peaks = np.array([one[kept].mean(axis=0).max() for one in maps])
+            offset, spread = standard_scale(peaks[is_good & is_clean])
+            experts = {
+                self._names[expert]: self._fitted[self._names[expert], fold]
+                | {"scale": np.array([scales[expert] @ (1, offset), scales[expert, 1] * spread])}
+                for expert in kept
+            }
+            settings = replace(self._aligner.settings, experts=tuple(experts))
+            finders.append(finder_of(settings, experts, **self._aligner.arrays))
+        return photos.finding(finders, folds, self._patches)
+
+    def _try(self, row: int, good_count: int, ready: Indices) -> list[tuple[int, bool, bool, Floats]]:
+        """The row, whether it is good, whether it is untouched, and every expert's map, for each variant."""
+        random, pixels, is_good = self._photos.random(row, 1), self._load(row), not self._photos.is_bad[row]
+        variants = [(is_good, True, pixels)]
+        if is_good:
+            variants += [(True, False, drifted(pixels, random))] * (random.random() < 0.3)
+            painted = (paint_flaws(pixels, 1, random)[0] for _ in range(_MOST_TRIED // good_count))
+            variants += [(False, False, one) for one in painted]
+        fold = self._folds[row] if self._folds[row] in ready else ready[0]
+
+        def maps(sight: Sight) -> Floats:
+            return np.array([EXPERTS[name].evidence(sight, self._fitted[name, fold]) for name in self._names])
+
+        return [(row, good, clean, maps(self._sight(one))) for good, clean, one in variants]
+
+    def _fit(self, wanted: Iterable[tuple[str, int]]) -> None:
+        def fit(key: tuple[str, int]) -> dict[str, Floats]:
+            name, usable, seed = key[0], self._trusted & (self._folds != key[1]), self._photos.seed
+            if name == FLAWS:
+                return fit_perceptron(self._bags, usable, _STEPS, seed)
+            (samples, rows), expert = self._samples[name], LIKENESSES[name]
+            kept = usable[rows]
+            return fit_gaussians(
+                samples[kept],
+                rows[kept],
+                clusters=expert.clusters,
+                place_weight=expert.place_weight,
+                seed=seed,
+            )
+
+        missing = [key for key in wanted if key not in self._fitted]
+        self._fitted.update(zip(missing, self._photos.mapper(fit, missing), strict=True))
+
+    def _load(self, row: int) -> Pixels:
+        return self._aligner.aligned(self._photos.load(row, self._aligner.shape_for))[0]
+
+    def _sight(self, pixels: Pixels) -> Sight:
+        return Sight(pixels, self._aligner.settings.channels, self._patches)
+
+
+def _aligner(photos: Photos) -> Finder:
+    """A finder with no experts yet, which aligns the part if that helps."""
+    settings = FinderSettings((), SIDE, photos.channels())
+    rows = photos.sample(16, ~photos.is_bad).tolist()
+    images: list[NDArray] = list(photos.mapper(lambda row: photos.load(row, settings.shape_for), rows))
+    if max(images[0].shape[:2]) > 4 * min(images[0].shape[:2]) or not (found := learn_alignment(images)):
+        return Finder(settings, {})
+    outline, box = found
+    # The box gets the pixels that the whole frame would have had.
+    side = (OVERVIEW / box[2] / box[3]) ** 0.5 * min(images[0].shape[:2]) / max(images[0].shape[:2])
+    return Finder(
+        replace(settings, side=int(np.clip(side, SIDE, LONGEST_SIDE)), box=box), {"outline": outline}
+    )
