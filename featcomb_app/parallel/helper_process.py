@@ -4,6 +4,7 @@ The standard library's pools either fork, which is unsafe beside threads, or run
 joblib's restart a process whose model unpacks to over 300 MB, and can't send the model just once.
 """
 
+import gc
 import os
 import pickle
 import subprocess
@@ -18,7 +19,8 @@ from featcomb_app.errors import FeatcombError
 from featcomb_app.parallel.allocator import keep_freed_memory
 from featcomb_app.parallel.thread_limits import single_threaded
 
-_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+# Imports make many objects and no garbage, so the collector is off until the first batch is done.
+_PROGRAM = f"import gc, sys; gc.disable(); sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
 
 class HelperProcess:
@@ -78,6 +80,9 @@ def serve() -> None:
             reply = pickle.dumps((None, error))
         with suppress(OSError):  # The parent has gone, which the listener sees too.
             _send(reply, replies)
+        if batch and not gc.isenabled():
+            gc.freeze()
+            gc.enable()
 
 
 def _listen(requests: SimpleQueue) -> None:

@@ -13,8 +13,8 @@ from featcomb_app.parallel.helper_process import HelperProcess
 from featcomb_app.parallel.workers import Progress, Work, Workers, no_progress
 
 #: With fewer images, the processes would hardly have started when the work is done.
-FEWEST_IMAGES = 128
-IMAGES_PER_JOB = 32
+FEWEST_IMAGES = 256
+IMAGES_PER_JOB = 64
 #: Each process holds its own copy of the model, so a large one is shared among threads instead.
 MOST_SHARED_BYTES = 2**26
 
