@@ -16,12 +16,18 @@ Preparation = Callable[[Sequence[Pixels]], Floats]
 
 def by_own_processor(folder: Path) -> Preparation:
     """The processor decides the size, the filter, the scaling and the order of colours, but crops nothing."""
-    from transformers import AutoImageProcessor
+    from transformers import AutoImageProcessor, PilBackend
     from transformers.image_transforms import resize
 
-    processor = AutoImageProcessor.from_pretrained(
-        folder, backend="pil", trust_remote_code=False, local_files_only=True
-    )
+    try:
+        processor = AutoImageProcessor.from_pretrained(
+            folder, backend="pil", trust_remote_code=False, local_files_only=True
+        )
+    except (ImportError, ValueError) as error:
+        if "torchvision" not in str(error).lower():
+            raise
+        # A few, such as DINOv3's, exist only for torchvision. The general processor follows their settings.
+        processor = PilBackend.from_pretrained(folder, local_files_only=True)
 
     def process(images: Sequence[Pixels], **options: bool) -> Floats:
         batch = processor(list(images), input_data_format="channels_last", return_tensors="np", **options)
@@ -50,6 +56,7 @@ def by_plain_settings(folder: Path) -> Preparation:
 
     def prepare(images: Sequence[Pixels]) -> Floats:
         squares = [cv2.resize(image, (side, side), interpolation=cv2.INTER_CUBIC) for image in images]
-        return ((np.array(squares, np.float32) / 255 - mean) / deviation).transpose(0, 3, 1, 2)
+        batch = (np.array(squares, np.float32) / 255 - mean) / deviation
+        return batch.astype(np.float32, copy=False).transpose(0, 3, 1, 2)
 
     return prepare

@@ -102,7 +102,8 @@ def hardware() -> tuple[str, Any]:
     elif torch.backends.mps.is_available():
         device, is_native = "mps", False
     else:  # Older releases of PyTorch have no public way to ask.
-        device, is_native = "cpu", getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16", False)
+        capabilities = torch.cpu.get_capabilities() if hasattr(torch.cpu, "get_capabilities") else {}
+        device, is_native = "cpu", capabilities.get("avx512_bf16", False)
     return device, torch.bfloat16 if is_native else torch.float32
 
 

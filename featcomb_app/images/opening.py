@@ -82,15 +82,15 @@ def settled(source: ImageSource) -> ImageSource:
 def open_image(source: ImageSource, channels: int | None = None) -> Iterator[OpenImage]:
     """Whatever goes wrong, here or while reading in the block, becomes an `UnreadableImageError`.
 
-    Where four ``channels`` are expected, an array's fourth is not alpha.
+    ``channels`` is how many are expected. It settles whether an undeclared last one is alpha or padding.
     """
     source = settled(source)
     with _named_causes(), ExitStack() as stack:
         if isinstance(source, str | os.PathLike):
             file = stack.enter_context(open(source, "rb"))  # noqa: PTH123
-            image = _open_file(file, os.fspath(source), stack)
+            image = _open_file(file, os.fspath(source), stack, channels)
         elif isinstance(source, bytes):
-            image = _open_file(io.BytesIO(source), "", stack)
+            image = _open_file(io.BytesIO(source), "", stack, channels)
         elif isinstance(source, Image.Image):
             image = pillow_files.open_callers_image(source)
         elif isinstance(source, np.ndarray | BGR | Channels):
@@ -129,7 +129,7 @@ def _drained(stream: Any) -> bytes:
     return content.getvalue()
 
 
-def _open_file(file: BinaryIO, name: str, stack: ExitStack) -> OpenImage:
+def _open_file(file: BinaryIO, name: str, stack: ExitStack, channels: int | None) -> OpenImage:
     first_bytes = file.read(SIGNATURE_LENGTH)
     if not first_bytes:
         raise UnreadableImageError("the file is empty")
@@ -140,7 +140,7 @@ def _open_file(file: BinaryIO, name: str, stack: ExitStack) -> OpenImage:
         raise UnreadableImageError(f"not a {FORMAT_NAMES} image")
     file.seek(0)
     if format_name == "TIFF":
-        return tiff_files.open_tiff(file, stack)
+        return tiff_files.open_tiff(file, stack, channels)
     if format_name in _READERS:
         return _READERS[format_name](file)
     return pillow_files.open_file(file, format_name)

@@ -65,10 +65,10 @@ def fit_view(
     The sources must be ``settled``. Those that can't be read are ignored: decoding them reports it.
     """
     view = View(_LARGEST_CHOSEN_SIZE if size is None else size, crop, intensity_range)
-    looks = []
-    for source in _sample(sources, _SAMPLE_SIZE):
-        with suppress(UnreadableImageError), open_image(source) as image:
-            looks.append(_look(source, image, view.crop))
+    sample = _sample(sources, _SAMPLE_SIZE)
+    looks = _looks(sample, view.crop, None)
+    if {None, 4} <= {look.channels for look in looks}:  # What passed for padding may be a blank band.
+        looks = _looks(sample, view.crop, 4)
     if not looks:
         return view
     _say_once([(look.source, look.plane_note) for look in looks])
@@ -116,6 +116,14 @@ def _sample(sources: Sequence[ImageSource], count: int) -> list[ImageSource]:
     return [sources[index] for index in sorted(chosen.tolist())]
 
 
+def _looks(sources: list[ImageSource], crop: Crop | None, channels: int | None) -> list[_Look]:
+    looks = []
+    for source in sources:
+        with suppress(UnreadableImageError), open_image(source, channels) as image:
+            looks.append(_look(source, image, crop))
+    return looks
+
+
 def _look(source: ImageSource, image: OpenImage, crop: Crop | None) -> _Look:
     side = math.sqrt(math.prod(crop[2:] if crop else (image.width, image.height)))
     if image.is_plain:
@@ -148,7 +156,8 @@ def _fit_size(sides: list[float], size: int | None) -> int:
 
 def _need_a_range(depths: list[_Depth]) -> bool:
     """Widened 8-bit images train the same model as their twins. Files on different scales keep their own."""
-    scales = {depth.known_range for depth in depths}
+    # A blank frame fits any scale.
+    scales = {depth.known_range for depth in depths if np.ptp(depth.extremes) > 0}
     are_on_own_scales = None not in scales and len(scales) > 1
     return not (are_on_own_scales or all(depth.is_eight_bit_at_heart for depth in depths))
 

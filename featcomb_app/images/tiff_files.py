@@ -21,7 +21,8 @@ _OLD_JPEG, _JPEG = 6, 7
 _CLASSIC_COMPRESSIONS = (1, 2, 3, 4, 5, _OLD_JPEG, _JPEG, 8, 32773, 32946)
 
 
-def open_tiff(file: BinaryIO, stack: ExitStack) -> OpenImage:
+def open_tiff(file: BinaryIO, stack: ExitStack, channels: int | None) -> OpenImage:
+    """Unless four ``channels`` are expected, a blank fourth sample beside RGB is padding."""
     import tifffile
 
     # Those two kinds of series would be gathered from the neighbouring files.
@@ -50,7 +51,13 @@ def open_tiff(file: BinaryIO, stack: ExitStack) -> OpenImage:
         raise unsupported("a high-depth or unusually compressed TIFF in Lab or YCbCr")
 
     def read() -> Raster:
-        return _raster(plane, alphas, is_stack, tiff.ome_metadata or "")
+        raster = _raster(plane, alphas, is_stack, tiff.ome_metadata or "")
+        if page.photometric == _RGB and raster.channels == 4 != channels and not plane.has_channel_axis:
+            fourth = raster.samples[..., 3]
+            if fourth.min() == fourth.max() and fourth.max() in (0, 1, 2**page.bitspersample - 1):
+                colours = raster._replace(alpha=None).part(lambda samples: samples[..., :3])
+                return colours._replace(alpha=raster.alpha, is_stack=False)
+        return raster
 
     is_plain = page.bitspersample == 8 and page.dtype == np.uint8 and not is_stack
     return OpenImage(plane.width, plane.height, read, is_plain, bool(alphas), plane_note=plane.note)
@@ -92,10 +99,6 @@ def _raster(plane: Plane, alphas: list[int], is_stack: bool, ome_metadata: str) 
         samples, declared = colours.astype(np.uint8)[samples[..., 0].astype(np.intp)], None
     elif page.photometric == _CMYK and not is_stack:
         samples = _like(samples, (white - samples[..., :3]) * (1 - samples[..., 3:] / white))
-    elif page.photometric == _RGB and is_stack and not plane.has_channel_axis:
-        is_stack = not (samples.shape[2] == 4 and samples.dtype == np.uint8 and samples[..., 3].min() == 255)
-        if not is_stack:  # The byte that pads a pixel to 32 bits.
-            samples, missing = samples[..., :3], None if missing is None else missing[..., :3]
 
     orientation = int(page.tags.valueof("Orientation", 1))
     raster = Raster.of(

@@ -40,8 +40,8 @@ def main_plane(tiff: Any) -> Plane:
     series = pictures[0] if pictures else tiff.pages.first
     page, axes, shape = series.keyframe, series.axes, series.shape
     # tifffile writes a plain (H, W, C) array as H pages of W x C, and notes the array's shape.
-    if axes == "QYX" and shape[2] <= MOST_CHANNELS < min(shape[:2]):
-        axes = "YXC"
+    if axes.endswith("QYX") and shape[-1] <= MOST_CHANNELS < min(shape[-3:-1]):
+        axes = axes[:-3] + "YXC"
     kept = [(axis, length) for axis, length in zip(axes, shape, strict=True) if axis in _KEPT_AXES]
     lengths = dict(kept)
     height, width = lengths.get("Y", 1), lengths.get("X", 1)
@@ -67,13 +67,16 @@ def _pictures(tiff: Any) -> list[Any]:
 
 
 def _read(series: Any, index: tuple[Any, ...]) -> Samples:
-    """``series.asarray()[index]``, from as few pages as will do."""
+    """``series.asarray()[index]``, from only the pages that hold it."""
     shape, page_size = series.shape, series.keyframe.size
     # The leading axes count pages, and the others lie within a page.
     split = next((at for at in range(len(shape)) if math.prod(shape[at:]) == page_size), 0)
-    if split and 0 in index[:split] and not series.is_truncated:
-        numbers = np.arange(math.prod(shape[:split])).reshape(shape[:split])[index[:split]]
-        pages = series.asarray(key=np.ravel(numbers).tolist(), maxworkers=1)
+    if split and len(series) == math.prod(shape[:split]):  # ImageJ may describe a whole stack by one page.
+        numbers = np.arange(len(series)).reshape(shape[:split])[index[:split]]
+        wanted = np.ravel(numbers).tolist()
+        if any(series[number] is None for number in wanted):  # tifffile would fill it with zeros.
+            raise UnreadableImageError("it lacks a plane that its metadata promises; export it again")
+        pages = series.asarray(key=wanted, maxworkers=1)
         return pages.reshape(*np.shape(numbers), *shape[split:])[(..., *index[split:])]
     if math.prod(shape) > MAX_SAMPLES:
         raise UnreadableImageError("a stack too large to read in one piece; export the plane that matters")

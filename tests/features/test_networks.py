@@ -209,6 +209,25 @@ def test_a_model_of_format_1_keeps_its_preparation(tmp_path, full_precision):
 
 
 @deep
+def test_a_processor_that_needs_torchvision_is_followed_by_its_settings(tmp_path, full_precision):
+    import torch
+    import transformers
+
+    model = transformers.DINOv3ViTModel(transformers.DINOv3ViTConfig(num_register_tokens=4, **TRANSFORMER))
+    model.eval().save_pretrained(tmp_path)
+    settings = {"image_processor_type": "DINOv3ViTImageProcessor", "size": SQUARE, "resample": 2}
+    settings |= {"do_resize": True, "do_rescale": True, "rescale_factor": 1 / 255, "do_normalize": True}
+    settings |= {"image_mean": [0.5] * 3, "image_std": [0.25] * 3}
+    (tmp_path / "preprocessor_config.json").write_text(json.dumps(settings))
+    image = photo_like(32, 32)
+    with torch.no_grad():
+        states = model(torch.from_numpy(image).permute(2, 0, 1)[None] / 255 * 4 - 2).last_hidden_state
+    np.testing.assert_allclose(
+        opened(tmp_path).patches([image]), states[:, 5:].reshape(1, 2, 2, -1), atol=1e-4
+    )
+
+
+@deep
 def test_weights_that_would_be_random_are_refused(tmp_path):
     saved_kind(tmp_path, "not square")
     config = json.loads((tmp_path / "config.json").read_text())

@@ -112,6 +112,7 @@ def test_unusual_tiff_layouts(tmp_path):
     blank = np.zeros_like(wide[..., :1])
     for samples, options, twin in [
         (np.moveaxis(wide, 2, 0), {"photometric": "rgb", "planarconfig": "separate"}, COLOUR),
+        (np.dstack([wide, blank]), {"photometric": "rgb", "extrasamples": [0]}, COLOUR),
         (np.dstack([COLOUR, GRAY | 255]), {"photometric": "rgb", "extrasamples": [0]}, COLOUR),
         (np.dstack([65535 - wide, blank]), {"photometric": "separated"}, COLOUR),
         (65535 - wide[..., 0], {"photometric": "miniswhite"}, GRAY),

@@ -59,6 +59,8 @@ def test_jpeg_2000_and_jpeg_xl(pixels, bits):
     for container in ("jp2", "j2k"):
         content = imagecodecs.jpeg2k_encode(samples, 0, codecformat=container, bitspersample=bits)
         assert difference(content, pixels) == 0
+        with pytest.raises(UnreadableImageError, match="truncated"):
+            decode(content[:-900], VIEW)
     for container in (False, True):
         content = imagecodecs.jpegxl_encode(
             samples, lossless=True, bitspersample=bits, usecontainer=container

@@ -1,6 +1,7 @@
 """Microscope stacks and multispectral files."""
 
 import io
+from contextlib import suppress
 from dataclasses import replace
 
 import imagecodecs
@@ -135,3 +136,27 @@ def test_which_plane_is_used_is_said_once(tmp_path, caplog, options, kind):
 def test_nothing_is_said_of_a_single_plane(caplog):
     fitted([tiff(GRAY), LAYOUTS["ome"](random_planes(4))])
     assert not caplog.text
+
+
+@pytest.mark.parametrize("layout", [name for name in LAYOUTS if name != "wrapped array"])
+def test_a_truncated_stack_is_never_filled_in(layout):
+    planes = random_planes(5)
+    content = LAYOUTS[layout](planes)
+    for length in range(0, len(content), 97):
+        with suppress(UnreadableImageError):
+            np.testing.assert_array_equal(decode(content[:length], View(32, channels=5)), np.dstack(planes))
+
+
+def test_a_channel_that_ome_metadata_promises_and_the_file_lacks_is_not_filled_in():
+    content = LAYOUTS["ome"](random_planes(4)).replace(b'SizeC="4"', b'SizeC="5"')
+    with pytest.raises(UnreadableImageError, match="lacks"):
+        decode(content, View(32, channels=5))
+
+
+def test_a_blank_fourth_band_is_padding_only_in_a_set_that_never_uses_it():
+    bands = np.dstack(random_planes(4))
+    used, blank = (
+        tiff(one, photometric="rgb", extrasamples=[0]) for one in (bands, bands * np.uint8([1, 1, 1, 0]))
+    )
+    assert fitted([blank, blank]).channels is None
+    assert decode(blank, fitted([blank, blank, used])).shape[2] == 4

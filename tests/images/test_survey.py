@@ -54,3 +54,9 @@ def test_eight_bit_images_in_any_type_need_no_range():
         assert fitted_range([twin]) is None
     assert fitted_range([pixels, pixels, *frames(1)]) is None
     assert fitted_range([pixels.astype(np.uint16)]) is not None
+
+
+def test_a_blank_frame_has_no_say_and_files_on_different_scales_keep_them():
+    dim = [frame / 20_000 for frame in frames()]
+    assert fitted_range([*dim, np.zeros((32, 32))])[1] < 0.2
+    assert fitted_range([*dim, *(frame.astype(np.int8) for frame in frames())]) is None
