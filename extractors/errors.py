@@ -1,5 +1,9 @@
-"""Errors that are the user's to mend."""
+"""Errors that are the user's to mend. Their messages are one line, and say how."""
 
 
-class FeatureError(ValueError):
-    """A feature that does not exist or can't be had. The message is one line, and says what to do."""
+class FeatcombError(ValueError):
+    """Bad input, a bad model or an impossible request."""
+
+
+class FeatureError(FeatcombError):
+    """A feature that does not exist or can't be had."""

@@ -1,51 +1,345 @@
-"""Training and loading from Python."""
+"""What Python users call: one function a command. Bad input raises ``FeatcombError``.
+
+Each imports its own machinery, so that a program that only predicts does not wait for the rest.
+"""
 
 import os
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from featcomb_app.datasets.examples import Reading
+from featcomb_app.errors import FeatcombError
+from featcomb_app.images.view import Crop
 from featcomb_app.model.file import read_model
-from featcomb_app.model.predictor import Predictor
+from featcomb_app.model.predictor import Predictor, Request
 from featcomb_app.parallel.processes import ProcessWorkers
 from featcomb_app.parallel.workers import Progress, Workers, no_progress
+from featcomb_app.presets import Task
+
+if TYPE_CHECKING:
+    from featcomb_app.analysis.results import AnyEvaluation, Audit, Comparison
+    from featcomb_app.labelling.run import Labelling
 
 Location = str | os.PathLike[str]
+#: A folder of class folders, a list (CSV, JSON Lines or a workbook), a pandas DataFrame, or several of them.
+Data = Any
+Columns = str | Sequence[str] | None
+Range = tuple[float, float]
 
 
-def load(path: Location) -> Predictor:
-    """Open a saved model. The file holds no code, and none is run."""
-    return Predictor(read_model(path))
+def load(path: Location, *, intensity_range: Range | None = None) -> Predictor:
+    """Open a saved model. The file holds no code, and none is run.
+
+    Args:
+        path: The file that ``save`` or ``featcomb train`` wrote.
+        intensity_range: The values of a high-depth image that are black and white, in place of the model's.
+    """
+    model = read_model(_path(path, "The model"))
+    if intensity_range is not None:
+        view = replace(model.recipe.view, intensity_range=intensity_range)
+        model = replace(model, recipe=replace(model.recipe, view=view))
+    return Predictor(model)
 
 
 def train(
-    data: Location | Sequence[Location],
+    data: Data,
     *,
-    encoding: str | None = None,
+    task: Task | None = None,
+    target: Columns = None,
+    images: Location | None = None,
+    preset: str | None = None,
+    features: str | Sequence[str] | None = None,
+    coding: str | None = None,
+    pooling: str | None = None,
+    words: int | None = None,
+    size: int | None = None,
+    crop: Crop | None = None,
+    intensity_range: Range | None = None,
+    from_model: Location | None = None,
     group_by_subfolder: bool = False,
+    encoding: str | None = None,
+    seed: int = 0,
+    cache: bool = True,
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress = no_progress,
-    **options: Any,
 ) -> Predictor:
-    """Train on folders of class folders, or on CSV lists. ``options`` are the fields of ``Options``."""
-    # Imported here, so that a program that only predicts does not wait for them.
-    from featcomb_app.datasets.examples import Reading
-    from featcomb_app.datasets.reading import read_examples
+    """Learn a model from labelled images.
+
+    Args:
+        data: A folder of class folders, a list, a DataFrame, or several. For one file, the last one wins.
+        task: ``classes``, ``tags``, ``number`` or ``anomaly``.
+        target: The columns that hold the labels.
+        images: The folder of the images that a list names.
+        preset: ``default``, ``fast`` or ``paper``.
+        features: Names to choose among instead of the preset's or, after a ``+``, as well.
+        coding, pooling, words: The coding, its pooling and the vocabulary size of the bags of words.
+        size: Images are scaled to about this many pixels squared. None chooses by the images.
+        crop: X, Y, width and height of the region to look at.
+        intensity_range: The values of a high-depth image that are black and white. None fits them.
+        from_model: An earlier model, whose task, view and vocabularies are kept.
+        group_by_subfolder: A class's subfolders are groups, such as patients, that are held out whole.
+        encoding: That of CSV lists, if it is not UTF-8.
+        seed: The same seed gives the same model.
+        cache: Whether to use the feature cache.
+        jobs: The cores to use; all by default.
+        scheduler: The address of a Dask cluster, for the work on images.
+        progress: Is given items, a description and their number, and yields the same items.
+
+    Returns:
+        The model, with ``summary``, ``predict``, ``classify`` and ``save``.
+    """
+    from featcomb_app.datasets.reading import read_dataset
     from featcomb_app.training.options import Options
     from featcomb_app.training.trainer import train_model
 
-    settings = Options(**options)
-    locations = [data] if isinstance(data, str | os.PathLike) else data
-    images = read_examples(
-        locations, Reading(encoding=encoding, group_by_subfolder=group_by_subfolder), purpose="train"
+    options = Options(
+        task=task,
+        preset=preset,
+        features=features,
+        coding=coding,
+        pooling=pooling,
+        words=words,
+        size=size,
+        crop=crop,
+        intensity_range=intensity_range,
+        seed=seed,
+        from_model=None if from_model is None else _path(from_model, "from_model"),
+        cache=cache,
     )
+    remembered = options.earlier.summary.target if options.earlier else []
+    reading = _reading(options.chosen_task, target, remembered, images, None, encoding, group_by_subfolder)
+    dataset = read_dataset(_several(data), reading, purpose="train")
     with open_workers(jobs, scheduler, progress) as workers:
-        return Predictor(train_model(images, settings, workers))
+        return Predictor(train_model(dataset, options, workers))
+
+
+def label(
+    model: Predictor | Location,
+    folder: Location,
+    output: Location,
+    *,
+    min_confidence: float = 0.0,
+    resume: bool = False,
+    overwrite: bool = False,
+    sort_into: Location | None = None,
+    link: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = no_progress,
+) -> "Labelling":
+    """Label every image in a folder, into a file that a person can correct and ``train`` then takes.
+
+    Args:
+        model: A model, or its file.
+        folder: Images, at any depth.
+        output: The ``.csv`` or ``.jsonl`` file to write.
+        min_confidence: Answers below this, from 0 to 1, are ``unsure``.
+        resume: Finish a run that was broken off.
+        overwrite: Replace an existing label file.
+        sort_into: Also copy the images into class folders here.
+        link: Make links there, instead of copies.
+        jobs, scheduler, progress: As for ``train``.
+
+    Returns:
+        The counts by status and class, and the images most worth a look.
+    """
+    from featcomb_app.labelling.run import label_folder
+
+    predictor, request = _loaded(model), Request(min_confidence=min_confidence)
+    with open_workers(jobs, scheduler, progress) as workers:
+        return label_folder(
+            predictor,
+            _path(folder, "The folder"),
+            _path(output, "The output"),
+            request=request,
+            workers=workers,
+            resume=resume,
+            overwrite=overwrite,
+            sort_into=None if sort_into is None else _path(sort_into, "sort_into"),
+            link=link,
+        )
+
+
+def evaluate(
+    model: Predictor | Location,
+    data: Data,
+    *,
+    target: Columns = None,
+    images: Location | None = None,
+    encoding: str | None = None,
+    jobs: int | None = None,
+    progress: Progress = no_progress,
+) -> "AnyEvaluation":
+    """Measure a model on labelled images.
+
+    Those that it was trained on, and their related shots, are left out.
+
+    Args:
+        model: A model, or its file.
+        data: As for ``train``. Of splits, ``test`` is used.
+        target: The columns that hold the labels, if they are not those of training.
+        images, encoding, jobs, progress: As for ``train``.
+
+    Returns:
+        The fields of ``evaluate --json``, which depend on the model's task.
+    """
+    from featcomb_app.analysis import evaluation
+    from featcomb_app.datasets.reading import read_dataset
+
+    predictor = _loaded(model)
+    reading = _reading(predictor.summary.task, target, predictor.summary.target, images, None, encoding)
+    dataset = read_dataset(_several(data), reading, purpose="evaluate")
+    with ProcessWorkers(jobs, progress) as workers:
+        return evaluation.evaluate(predictor, dataset, workers)
+
+
+def audit(
+    data: Data,
+    *,
+    against: Data | None = None,
+    clean: Location | None = None,
+    target: Columns = None,
+    images: Location | None = None,
+    group_by_subfolder: bool = False,
+    encoding: str | None = None,
+    jobs: int | None = None,
+    progress: Progress = no_progress,
+    **options: Any,
+) -> "Audit":
+    """Find doubtful labels, copies, related shots, outliers and small classes. No image is changed.
+
+    Args:
+        data: As for ``train``. Splits are pooled.
+        against: Other data, in which to look for copies and related shots of these images.
+        clean: A new CSV file, for a list without copies or conflicts, with groups and splits.
+        target, images, group_by_subfolder, encoding, jobs, progress: As for ``train``.
+        **options: ``task``, ``preset``, ``features``, ``size``, ``crop``, ``intensity_range``, ``seed`` and
+            ``cache``, as for ``train``.
+
+    Returns:
+        The fields of ``audit --json``.
+    """
+    from featcomb_app.analysis import audit as analysis
+    from featcomb_app.analysis.clean_list import checked_clean_path
+    from featcomb_app.datasets.reading import read_dataset
+    from featcomb_app.training.options import Options
+
+    settings, out = Options(**options), None if clean is None else checked_clean_path(_path(clean, "clean"))
+    reading = _reading(settings.chosen_task, target, [], images, None, encoding, group_by_subfolder)
+    dataset = read_dataset(_several(data), reading, purpose="all")
+    others = None if against is None else read_dataset(_several(against), reading, purpose="all").examples
+    with ProcessWorkers(jobs, progress) as workers:
+        return analysis.audit(dataset, others, settings, workers, out)
+
+
+def compare(
+    data: Data,
+    *,
+    methods: str | Sequence[str] | None = None,
+    train_per_class: int | Sequence[int] | None = None,
+    splits: int | None = None,
+    split_file: Location | None = None,
+    curves: bool = False,
+    target: Columns = None,
+    images: Location | None = None,
+    encoding: str | None = None,
+    jobs: int | None = None,
+    progress: Progress = no_progress,
+    **options: Any,
+) -> "Comparison":
+    """Run combiners or codings on the same splits, kernels and folds.
+
+    Args:
+        data: Images in classes, as for ``train``, or ``.npz`` or ``.mat`` files of distances.
+        methods: Combiners or codings, by name; ``combiners`` and ``codings`` stand for all.
+        train_per_class: One training size or several; half of the smallest class by default.
+        splits: How many random splits; 3 by default.
+        split_file: A list with given splits, in place of random ones.
+        curves: Also add the features in each of the paper's four orders.
+        target, images, encoding, jobs, progress: As for ``train``.
+        **options: ``features``, ``coding``, ``pooling``, ``words``, ``size``, ``crop``, ``seed`` and
+            ``cache``,
+            as for ``train``.
+
+    Returns:
+        The fields of ``compare --json``.
+    """
+    from featcomb_app.analysis import comparison, comparison_data
+    from featcomb_app.analysis.splits import chosen_splits
+    from featcomb_app.training.options import Options
+
+    if split_file and (splits or train_per_class):
+        raise FeatcombError("A split file takes the place of splits and train_per_class.")
+    settings, (combiners, codings), sources = (
+        Options(**options),
+        comparison.choose_methods(methods),
+        _several(data),
+    )
+    given = None if split_file is None else _path(split_file, "split_file")
+    with ProcessWorkers(jobs, progress) as workers:
+        if comparison_data.is_precomputed(sources):
+            found = comparison_data.from_matrices([*sources, *filter(None, [given])], codings)
+        else:
+            reading = _reading("classes", target, [], images, None, encoding)
+            found = comparison_data.from_images(
+                sources, given, settings, workers, combine=bool(combiners), codings=codings, reading=reading
+            )
+        chosen = chosen_splits(found.target, found.splits, train_per_class, splits, settings.seed)
+        return comparison.compare(
+            found.distances_for,
+            found.target,
+            found.classes,
+            chosen,
+            combiners,
+            workers,
+            seed=settings.seed,
+            curves=curves,
+        )
 
 
 def open_workers(jobs: int | None, scheduler: str | None, progress: Progress) -> Workers:
+    """This machine's ``jobs`` cores, or the cluster at ``scheduler``, reporting to ``progress``."""
     if scheduler is None:
         return ProcessWorkers(jobs, progress)
     from featcomb_app.parallel.cluster import ClusterWorkers
 
     return ClusterWorkers(scheduler, jobs, progress)
+
+
+def _loaded(model: Predictor | Location) -> Predictor:
+    return model if isinstance(model, Predictor) else load(model)
+
+
+def _path(value: object, subject: str) -> Path:
+    if not isinstance(value, str | os.PathLike) or "\0" in os.fspath(value):
+        raise FeatcombError(f"{subject} must be a path, not {value!r:.60}.")
+    return Path(value)
+
+
+def _several(data: Data) -> list[Any]:
+    is_one = isinstance(data, str | bytes) or hasattr(data, "columns") or not isinstance(data, Iterable)
+    return [one if hasattr(one, "columns") else _path(one, "Data") for one in ([data] if is_one else data)]
+
+
+def _reading(
+    task: Task,
+    target: Columns,
+    remembered: Sequence[str],
+    images: Location | None,
+    masks: Location | None,
+    encoding: str | None,
+    group_by_subfolder: bool = False,
+) -> Reading:
+    named = target.split(",") if isinstance(target, str) else target if isinstance(target, Iterable) else []
+    columns = tuple(filter(None, (str(name).strip() for name in named)))
+    return Reading(
+        task=task,
+        target=columns or tuple(remembered),
+        images=None if images is None else _path(images, "images"),
+        masks=None if masks is None else _path(masks, "masks"),
+        encoding=encoding,
+        group_by_subfolder=group_by_subfolder,
+    )

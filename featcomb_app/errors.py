@@ -1,8 +1,8 @@
 """Errors that are the user's to mend. Their messages are one line, and say how."""
 
+from extractors.errors import FeatcombError
 
-class FeatcombError(ValueError):
-    """Bad input, a bad model or an impossible request."""
+__all__ = ["FeatcombError", "UnreadableImageError"]
 
 
 class UnreadableImageError(FeatcombError):

@@ -1,97 +1,132 @@
-"""What is wrong with a labelled set: doubtful labels, copies, outliers, small classes and leaks."""
+"""What is wrong with a labelled set: doubtful labels, copies, related shots, outliers and leaks."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
+from extractors.arrays import Indices
+from featcomb_app.analysis.clean_list import write_clean_list
 from featcomb_app.analysis.results import Audit, Leak, Suspect
-from featcomb_app.datasets.examples import Example
+from featcomb_app.datasets.examples import Dataset, Example, Tags
 from featcomb_app.learning.folds import stratified_folds
-from featcomb_app.learning.related.copies import duplicate_pairs
-from featcomb_app.learning.solvers.landmarks import EXACT_LIMIT
-from featcomb_app.learning.suspicion import examine
+from featcomb_app.learning.methods import method_for
+from featcomb_app.learning.related.search import find_matches
+from featcomb_app.learning.second_opinion import examine
+from featcomb_app.learning.solvers import landmarks
 from featcomb_app.model.prediction import Skipped
 from featcomb_app.parallel.workers import Workers
-from featcomb_app.training.fitting import features_and_kernel
+from featcomb_app.training.candidates import ImageCandidates
+from featcomb_app.training.drifted_copies import with_drifted_copies
 from featcomb_app.training.options import Options
-from featcomb_app.training.selecting import Study, study
+from featcomb_app.training.preparing import Prepared, prepare
+from featcomb_app.training.targets import label_text
 from featcomb_app.training.training_set import readable
 
 SMALL_CLASS = 10
 
 
 def audit(
-    examples: Sequence[Example], against: Sequence[Example] | None, options: Options, workers: Workers
+    dataset: Dataset,
+    against: Sequence[Example] | None,
+    options: Options,
+    workers: Workers,
+    clean: Path | None = None,
 ) -> Audit:
-    found = study(examples, options, workers, for_audit=True)
-    images, task = found.images, found.images.task
-    paths, labels = (
-        [str(example) for example in images.examples],
-        [example.label for example in images.examples],
-    )
-    suspects, outliers = _doubts(found, options.seed)
+    prepared = prepare(dataset, options, workers, keep_conflicts=True)
+    images, relations = prepared.images, prepared.images.relations
+    paths, labels = [str(one) for one in images.examples], [label_text(one.label) for one in images.examples]
+    suspects, outliers = _doubts(prepared, options.seed)
+    duplicates = _sets(relations.copies, paths)
+    related = [rows for rows in _sets(relations.groups, paths) if len(set(relations.copies[rows])) > 1]
+    conflicts = [rows for rows in duplicates if len({labels[row] for row in rows}) > 1]
+    leaks, leaked_in_other, skipped = (None, 0, []) if against is None else _leaks(prepared, against)
+    if clean:
+        write_clean_list(clean, images, {row for rows in conflicts for row in rows}, options.seed)
 
-    sets = defaultdict(list)
-    for row in sorted(range(len(task)), key=paths.__getitem__):
-        sets[images.copies[row]].append(row)
-    duplicates = [rows for rows in sets.values() if len(rows) > 1]
-    leaks, skipped = (None, []) if against is None else _leaks(found, against)
-    listed = {*outliers, *(row for rows in duplicates for row in rows)}
-    leaked = {leak.path for leak in leaks or []} | {suspect.path for suspect in suspects}
+    listed = {*outliers, *(row for rows in duplicates + related for row in rows)}
+    named = {leak.path for leak in leaks or []} | {suspect.path for suspect in suspects}
+    sizes = Counter(
+        name
+        for one in images.examples
+        for name in (one.label.present if isinstance(one.label, Tags) else [one.label])
+    )
     return Audit(
-        images=len(task),
-        classes=images.classes,
+        images=len(paths),
+        classes=images.names,
         suspects=suspects,
         duplicates=[[paths[row] for row in rows] for rows in duplicates],
-        conflicts=[
-            [paths[row] for row in rows] for rows in duplicates if len({labels[row] for row in rows}) > 1
-        ],
+        conflicts=[[paths[row] for row in rows] for rows in conflicts],
         outliers=[paths[row] for row in outliers],
-        small_classes={
-            name: int(size)
-            for name, size in zip(images.classes, task.class_sizes, strict=True)
-            if size < SMALL_CLASS
-        },
+        small_classes={name: sizes[name] for name in images.names if sizes[name] < SMALL_CLASS},
         leaks=leaks,
-        labels={path: labels[row] for row, path in enumerate(paths) if row in listed or path in leaked},
+        labels={path: labels[row] for row, path in enumerate(paths) if row in listed or path in named},
         skipped=images.skipped + skipped,
+        task=options.chosen_task,
+        related=[[paths[row] for row in rows] for rows in related],
+        leaked_in_other=leaked_in_other,
     )
 
 
-def _doubts(found: Study, seed: int) -> tuple[list[Suspect], list[int]]:
+def _sets(numbers: Indices, paths: list[str]) -> list[list[int]]:
+    """The rows that share a number with another, in path order."""
+    sets = defaultdict(list)
+    for row in sorted(range(len(paths)), key=paths.__getitem__):
+        sets[numbers[row]].append(row)
+    return [rows for rows in sets.values() if len(rows) > 1]
+
+
+def _doubts(prepared: Prepared, seed: int) -> tuple[list[Suspect], list[int]]:
     """A set too large for one kernel is audited in parts that each hold a share of every class."""
-    images, task = found.images, found.images.task
-    parts = stratified_folds(task.labels, images.copies, count=-(-len(task) // EXACT_LIMIT), seed=seed)
-    suspects, apart = [], np.zeros(len(task))
-    for members in (np.flatnonzero(parts == part) for part in np.unique(parts)):
-        with features_and_kernel(found, members) as (rows, _, kernel):
-            part = task.part(rows)
-            probabilities, apart[rows] = examine(kernel, part, found.selection.ridge)
-        best = probabilities.argmax(axis=1)
-        for at in np.flatnonzero((best != part.labels) & part.judged):
-            example, given = images.examples[rows[at]], float(probabilities[at, part.labels[at]])
-            suspects.append(
-                Suspect(
-                    str(example),
-                    example.label,
-                    images.classes[best[at]],
-                    given,
-                    float(probabilities[at, best[at]]),
-                )
+    images, target, workers, method = (
+        prepared.images,
+        prepared.images.target,
+        prepared.provider.workers,
+        method_for(prepared.preset),
+    )
+    everything = with_drifted_copies(images, method.sample_size, seed, drift=False)
+    count = -(-len(target) // landmarks.EXACT_LIMIT)
+    parts = stratified_folds(target.strata, images.relations.groups, count=count, seed=seed)
+    suspects, apart = [], np.zeros(len(target))
+    with ImageCandidates(
+        prepared.provider, everything.samples, everything.sample, target.encoded.shape[1]
+    ) as candidates:
+        with workers.stage("Selecting features"):
+            selection = method.select(
+                candidates, target.part(candidates.sample).compact()[0], seed, workers.map, False
             )
+        for part in np.unique(parts):
+            rows, kernel = candidates.average(selection.weights, np.flatnonzero(parts == part))
+            doubts, apart[rows] = examine(kernel, target.part(rows), selection.ridge, images.names)
+            for doubt in doubts:
+                example = images.examples[rows[doubt.row]]
+                given, suggested = label_text(example.label), label_text(doubt.suggested)
+                suspects.append(
+                    Suspect(str(example), given, suggested, doubt.label_probability, doubt.confidence)
+                )
     suspects.sort(key=lambda suspect: (suspect.label_probability, suspect.path))
     return suspects, [int(row) for row in np.argsort(-apart, kind="stable") if apart[row] > 0]
 
 
-def _leaks(found: Study, against: Sequence[Example]) -> tuple[list[Leak], list[Skipped]]:
-    images, provider = found.images, found.provider
-    others, skipped = readable(against, provider.recipe.view, provider.workers, provider.cache)
-    own = np.array([scan.fingerprint for scan in images.scans])
-    theirs = np.array([scan.fingerprint for _, scan in others])
-    # Searching from both sides names every image that has a copy, however many equal ones there are.
-    pairs = np.unique(
-        np.vstack([duplicate_pairs(own, theirs), duplicate_pairs(theirs, own)[:, ::-1]]), axis=0
+def _leaks(prepared: Prepared, against: Sequence[Example]) -> tuple[list[Leak], int, list[Skipped]]:
+    images, provider, mapper = prepared.images, prepared.provider, prepared.provider.workers.map
+    others, skipped = readable(against, provider.recipe.view, provider.workers, provider.cache, keep=False)
+    own, theirs = images.fingerprints, np.array([scan.fingerprint for _, scan in others])
+    matches = find_matches(own, theirs, mapper)
+    leaks = [
+        Leak(
+            str(example),
+            str(others[row][0]),
+            label_text(example.label),
+            label_text(others[row][0].label),
+            bool(is_copy),
+        )
+        for example, row, is_copy in zip(images.examples, matches.row, matches.is_copy, strict=True)
+        if row >= 0
+    ]
+    return (
+        sorted(leaks, key=lambda leak: leak.path),
+        int((find_matches(theirs, own, mapper).row >= 0).sum()),
+        skipped,
     )
-    leaks = [Leak(str(images.examples[row]), str(others[other][0])) for row, other in pairs]
-    return sorted(leaks, key=lambda leak: (leak.path, leak.other)), skipped

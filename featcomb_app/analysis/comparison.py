@@ -15,17 +15,26 @@ from featcomb_app.analysis.results import Comparison, ComparisonRound, MethodRes
 from featcomb_app.analysis.splits import Split
 from featcomb_app.errors import FeatcombError
 from featcomb_app.learning.folds import stratified_folds
-from featcomb_app.learning.kernels.kernel import kernel, mean_distance
+from featcomb_app.learning.kernels.kernel import EuclideanKernel, Kernel
 from featcomb_app.learning.rivals.averages import average
 from featcomb_app.learning.rivals.combiners import COMBINERS
 from featcomb_app.learning.rivals.problem import Combiner, Problem, weighted_svm_scores
 from featcomb_app.learning.selection import iac
 from featcomb_app.learning.selection.orders import ORDERS
-from featcomb_app.learning.targets.classes import Task
+from featcomb_app.learning.targets.classes import ClassTarget
 from featcomb_app.learning.targets.metrics import mean_class_accuracy
 from featcomb_app.parallel.workers import Workers
 
-USUAL_METHODS = ("best-single", "average", "product", "simple-mkl", "lp-beta", "iac", "iac-closed-form")
+USUAL_METHODS = (
+    "best-single",
+    "average",
+    "average-least-squares",
+    "product",
+    "simple-mkl",
+    "lp-beta",
+    "iac",
+    "iac-closed-form",
+)
 
 
 @dataclass(frozen=True)
@@ -35,13 +44,16 @@ class Distances:
     #: The kernels that the combiners share.
     shared: dict[str, NDArray]
     #: For each coding, its own kernels, and the seconds that coding all the images takes.
-    coded: dict[str, tuple[list[NDArray], float]] = field(default_factory=dict)
+    coded: dict[str, tuple[dict[str, NDArray], float]] = field(default_factory=dict)
+    #: What turns each matrix into a kernel, where that is not ``exp(-d / d0)``.
+    kernels: dict[str, Kernel] = field(default_factory=dict)
 
 
-def choose_methods(listed: str | None) -> tuple[list[str], list[str]]:
+def choose_methods(listed: str | Sequence[str] | None) -> tuple[list[str], list[str]]:
     """The combiners and the codings in a list of names; ``combiners`` and ``codings`` stand for all."""
     sets = {"combiners": list(COMBINERS), "codings": list(CODING_NAMES), "lp-β": ["lp-beta"]}
-    items = [item.strip().lower().replace("_", "-") for item in (listed or "").split(",") if item.strip()]
+    given = listed.split(",") if isinstance(listed, str) else map(str, listed or [])
+    items = [item.strip().lower().replace("_", "-") for item in given if item.strip()]
     names = list(dict.fromkeys(name for item in items or USUAL_METHODS for name in sets.get(item, [item])))
     if unknown := [name for name in names if name not in (*COMBINERS, *CODING_NAMES)]:
         raise FeatcombError(
@@ -52,7 +64,7 @@ def choose_methods(listed: str | None) -> tuple[list[str], list[str]]:
 
 def compare(
     distances_for: Callable[[Split], Distances],
-    task: Task,
+    target: ClassTarget,
     classes: list[str],
     splits: Sequence[Split],
     combiners: Sequence[str],
@@ -70,9 +82,19 @@ def compare(
         kernel_seconds.append(time.perf_counter() - start)
         for tally, train, test in zip(tallies, split.train, split.test, strict=True):
             columns = np.searchsorted(split.train[-1], train)
-            pose = partial(_problem, task=task, train=train, test=test, columns=columns, seed=seed)
+            pose = partial(
+                _problem,
+                target=target,
+                train=train,
+                test=test,
+                columns=columns,
+                seed=seed,
+                kernels=distances.kernels,
+            )
             jobs = _jobs(distances, pose, combiners, curves=curves and tally is tallies[-1])
-            results = workers.map(partial(_run, labels=task.labels[test]), jobs.values())
+            if number == 1 and tally is tallies[0]:
+                _warm_up(combiners)
+            results = workers.map(partial(_run, labels=target.labels[test]), jobs.values())
             for key, result in zip(
                 jobs, workers.progress(results, f"Split {number} of {len(splits)}", len(jobs)), strict=True
             ):
@@ -90,7 +112,15 @@ def compare(
         )
         for size, tally in zip(splits[0].sizes, tallies, strict=True)
     ]
-    return Comparison(len(task), classes, rounds)
+    return Comparison(len(target), classes, rounds)
+
+
+def _warm_up(combiners: Sequence[str]) -> None:
+    """Compiling and importing are no method's cost, so each runs once on a toy problem first."""
+    points, labels = np.random.default_rng(0).random((2, 20, 3), np.float32), np.arange(20) % 2
+    kernels = np.array([EuclideanKernel()(EuclideanKernel().pairwise_distances(rows)) for rows in points])
+    for name in ("average", *combiners):
+        COMBINERS[name](Problem(kernels, kernels, labels, 2, np.arange(20) % iac.FOLDS, 0))
 
 
 #: Gives test scores, or a list of them along a curve, and any seconds that were spent beforehand.
@@ -125,7 +155,7 @@ class _Tally(defaultdict[tuple[str, str], list[tuple[list[float], float]]]):
 
 def _jobs(
     distances: Distances,
-    pose: Callable[[Sequence[NDArray]], Problem],
+    pose: Callable[[dict[str, NDArray]], Problem],
     combiners: Sequence[str],
     *,
     curves: bool,
@@ -135,14 +165,16 @@ def _jobs(
 
     jobs: dict[tuple[str, str], Job] = {}
     if combiners:
-        problem = pose(list(distances.shared.values()))
+        problem = pose(distances.shared)
         jobs |= {("method", name): job(COMBINERS[name], problem) for name in combiners}
         for at, name in enumerate(distances.shared):
             alone = replace(problem, train=problem.train[at : at + 1], test=problem.test[at : at + 1])
             jobs["single", name] = job(average, alone)
         if curves:
-            task = Task(problem.labels.astype(np.intp), problem.folds.astype(np.intp), problem.class_count)
-            powers = np.array([iac.power(one, task) for one in problem.train])
+            target = ClassTarget(
+                problem.labels.astype(np.intp), problem.folds.astype(np.intp), problem.class_count
+            )
+            powers = np.array([iac.power(one, target) for one in problem.train])
             jobs |= {
                 ("curve", name): partial(_curve, problem, order(powers, problem.seed))
                 for name, order in ORDERS.items()
@@ -171,14 +203,21 @@ def _run(job: Job, labels: Indices) -> tuple[list[float], float]:
 
 
 def _problem(
-    matrices: Sequence[NDArray], *, task: Task, train: Indices, test: Indices, columns: Indices, seed: int
+    matrices: dict[str, NDArray],
+    *,
+    kernels: dict[str, Kernel],
+    target: ClassTarget,
+    train: Indices,
+    test: Indices,
+    columns: Indices,
+    seed: int,
 ) -> Problem:
     among = np.empty((len(matrices), len(train), len(train)), np.float32)
     across = np.empty((len(matrices), len(test), len(train)), np.float32)
-    for matrix, inner, outer in zip(matrices, among, across, strict=True):
+    for (name, matrix), inner, outer in zip(matrices.items(), among, across, strict=True):
         inner[:], outer[:] = matrix[np.ix_(train, columns)], matrix[np.ix_(test, columns)]
-        scale = mean_distance(inner)
-        kernel(inner, scale)
-        kernel(outer, scale)
-    folds = stratified_folds(task.labels[train], task.groups[train], count=iac.FOLDS, seed=seed)
-    return Problem(among, across, task.labels[train], task.class_count, folds, seed)
+        kernel = kernels.get(name, EuclideanKernel()).scaled_to(inner)
+        kernel(inner)
+        kernel(outer)
+    folds = stratified_folds(target.labels[train], target.groups[train], count=iac.FOLDS, seed=seed)
+    return Problem(among, across, target.labels[train], target.class_count, folds, seed, target.groups[train])

@@ -4,13 +4,14 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from extractors.encoding.source import projected_descriptors
 from extractors.frame import Frame
-from extractors.names import BAGS_OF_WORDS, choose, feature, recode
+from extractors.names import BAGS_OF_WORDS, choose, feature, for_channels, recode
 from featcomb_app.analysis.comparison import Distances
 from featcomb_app.analysis.matrices import SUFFIXES, read_matrices
 from featcomb_app.analysis.splits import Split, given_split
@@ -19,15 +20,18 @@ from featcomb_app.datasets.reading import read_examples, read_splits
 from featcomb_app.errors import FeatcombError
 from featcomb_app.features.provider import FeatureProvider, fetch_networks, learn_provider
 from featcomb_app.features.recipe import Recipe
+from featcomb_app.features.samples import Sample
 from featcomb_app.features.scanning import Scan
 from featcomb_app.features.store import FeatureStore
 from featcomb_app.images.survey import fit_view
-from featcomb_app.learning.groups import first_alike
-from featcomb_app.learning.kernels.kernel import cross_distances, pairwise_distances
-from featcomb_app.learning.targets.classes import Task
+from featcomb_app.learning.groups import first_alike, joined
+from featcomb_app.learning.kernels.kernel import KERNELS
+from featcomb_app.learning.related.search import find_related
+from featcomb_app.learning.targets.classes import ClassTarget
 from featcomb_app.parallel.workers import Workers
 from featcomb_app.training.options import Options
-from featcomb_app.training.training_set import check_classes, readable
+from featcomb_app.training.targets import make_target
+from featcomb_app.training.training_set import readable
 
 #: A comparison holds every kernel whole.
 MOST_IMAGES = 20_000
@@ -36,22 +40,22 @@ TIMED_IMAGES = 24
 
 @dataclass(frozen=True)
 class ComparisonData:
-    task: Task
+    target: ClassTarget
     classes: list[str]
     #: The splits that came with the data, if any.
     splits: list[Split]
     distances_for: Callable[[Split], Distances]
 
 
-def is_precomputed(data: Sequence[Path]) -> bool:
-    return all(path.suffix.lower() in SUFFIXES for path in data)
+def is_precomputed(data: Sequence[Any]) -> bool:
+    return all(isinstance(path, Path) and path.suffix.lower() in SUFFIXES for path in data)
 
 
 def from_matrices(paths: Sequence[Path], codings: Sequence[str]) -> ComparisonData:
     if codings:
         raise FeatcombError("Codings are compared on images, not on precomputed distances.")
     found = read_matrices(paths)
-    check_classes(set(found.classes), "")
+    make_target("classes", found.classes, np.arange(len(found.classes)))
 
     def distances_for(split: Split) -> Distances:
         columns = split.train[-1]
@@ -59,40 +63,44 @@ def from_matrices(paths: Sequence[Path], codings: Sequence[str]) -> ComparisonDa
             {name: matrix[:, columns] / 2 + matrix[columns].T / 2 for name, matrix in found.distances.items()}
         )
 
-    task = Task(found.labels, np.arange(len(found.labels)), len(found.classes))
-    return ComparisonData(task, found.classes, found.splits, distances_for)
+    target = ClassTarget(found.labels, np.arange(len(found.labels)), len(found.classes))
+    return ComparisonData(target, found.classes, found.splits, distances_for)
 
 
 def from_images(
-    data: Sequence[Path],
+    data: Sequence[Any],
     split_file: Path | None,
     options: Options,
     workers: Workers,
     *,
     combine: bool,
     codings: Sequence[str],
-    encoding: str | None = None,
+    reading: Reading,
 ) -> ComparisonData:
     if split_file is None:
         listed, columns = (
-            read_examples(data, Reading(encoding=encoding), purpose="all"),
+            read_examples(data, reading, purpose="all"),
             dict[str, list[str]](),
         )
     else:
-        listed, columns = read_splits(split_file, root=data[0], encoding=encoding)
+        listed, columns = read_splits(split_file, root=data[0], encoding=reading.encoding)
     if len(listed) > MOST_IMAGES:
         raise FeatcombError(f"There are {len(listed)} images, and a comparison takes up to {MOST_IMAGES}.")
     shared, networks = fetch_networks(options.candidates("paper") if combine else [], {})
     bags = [name for name in choose(["sift"], options.features) if name in BAGS_OF_WORDS]
     coded = {coding: recode(bags, coding, options.pooling, options.words) for coding in codings}
-    names = list(dict.fromkeys([*shared, *(name for group in coded.values() for name in group)]))
 
     examples, cache = listed, options.open_cache()
     view = fit_view([example.source for example in examples], size=options.size, crop=options.crop)
+    shared = for_channels(shared, view.channels) if combine else []
+    names = list(dict.fromkeys([*shared, *(name for group in coded.values() for name in group)]))
     found, _ = readable(examples, view, workers, cache)
     scans = [image for _, image in found]
-    classes, labels = np.unique([example.label for example, _ in found], return_inverse=True)
-    check_classes(set(classes.tolist()), " among the readable images")
+    related = find_related(np.array([image.fingerprint for image in scans]), workers.map).groups
+    groups = joined(related, first_alike([example.group for example, _ in found]))
+    made, classes = make_target(
+        "classes", [example.label for example, _ in found], groups, where=" among the readable images"
+    )
     kept = {id(example) for example, _ in found}
     sides = [np.array(values)[[id(example) in kept for example in examples]] for values in columns.values()]
     splits = [
@@ -111,28 +119,30 @@ def from_images(
             {name: matrices[name] for name in shared if name in matrices},
             {
                 coding: (
-                    [matrices[name] for name in group],
+                    {name: matrices[name] for name in group},
                     len(scans) * _coding_seconds(replace(provider, names=group), training),
                 )
                 for coding, group in coded.items()
             },
+            {name: KERNELS[feature(name).metric]() for name in matrices},
         )
 
-    task = Task(labels, first_alike([example.group for example, _ in found]), len(classes))
-    return ComparisonData(task, classes.tolist(), splits, distances_for)
+    target = ClassTarget(made.labels, groups, len(classes))
+    return ComparisonData(target, classes, splits, distances_for)
 
 
 def _matrices(provider: FeatureProvider, scans: list[Scan], split: Split) -> dict[str, NDArray]:
     train = split.train[-1]
     rest = np.setdiff1d(np.arange(len(scans)), train)
     with FeatureStore(len(scans)) as store:
-        store.extend(provider.features(scans))
+        store.extend(provider.features([Sample(scan) for scan in scans]))
 
         def build(name: str) -> NDArray:
             entry, packed = feature(name), store[name]
+            kernel = KERNELS[entry.metric]()
             matrix, training = np.empty((len(scans), len(train)), np.float32), entry.unpack(packed[train])
-            matrix[train] = pairwise_distances(entry.metric, training)
-            matrix[rest] = cross_distances(entry.metric, entry.unpack(packed[rest]), training)
+            matrix[train] = kernel.pairwise_distances(training)
+            matrix[rest] = kernel.cross_distances(entry.unpack(packed[rest]), training)
             return matrix
 
         built = provider.workers.progress(

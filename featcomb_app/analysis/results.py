@@ -1,9 +1,10 @@
 """What the analyses return. ``--json`` prints these, and the reports draw them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from featcomb_app.learning.targets.metrics import NumberFigures, TagFigures, Threshold
 from featcomb_app.model.prediction import Skipped
-from featcomb_app.model.summary import Threshold
+from featcomb_app.presets import Task
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,44 @@ class Mistake:
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class NumberAnswer:
+    path: str
+    label: float
+    predicted: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Basis:
+    """Which images an evaluation's figures rest on."""
+
+    task: Task = "classes"
     images: int
+    #: How many of those the model marks unfamiliar.
+    unfamiliar: int = 0
+    #: Left out: images that the model was trained on or their related shots, and how many are the latter.
+    trained_on: int
+    related_shots: int = 0
+    #: Classes that the model never saw, whose images are left out, or such tags; with their image counts.
+    unknown_classes: dict[str, int]
+    skipped: list[Skipped]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TagEvaluation(TagFigures, Basis):
+    #: Images with a wrong tag, the most confident first.
+    mistakes: list[Mistake]
+
+
+@dataclass(frozen=True, kw_only=True)
+class NumberEvaluation(NumberFigures, Basis):
+    #: Every image, the largest error first.
+    answers: list[NumberAnswer]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation(Basis):
     accuracy: float
     mean_class_accuracy: float
     #: The model's classes that the data has images of.
@@ -45,11 +82,9 @@ class Evaluation:
     thresholds: list[Threshold]
     #: The most confident first.
     mistakes: list[Mistake]
-    #: How many of the images the model stores from its training. They flatter every figure.
-    trained_on: int
-    #: Classes that the model never saw, with their image counts. They are in no figure above.
-    unknown_classes: dict[str, int]
-    skipped: list[Skipped]
+
+
+AnyEvaluation = Evaluation | TagEvaluation | NumberEvaluation
 
 
 @dataclass(frozen=True)
@@ -59,15 +94,18 @@ class Suspect:
     suggested: str
     #: Held-out probabilities of the given label and of the suggested one.
     label_probability: float
-    confidence: float
+    confidence: float | None
 
 
 @dataclass(frozen=True)
 class Leak:
-    """An image of the audited set, and its copy in the other set."""
+    """An image of the audited set, and a copy or related shot of it in the other set."""
 
     path: str
     other: str
+    label: str = ""
+    other_label: str = ""
+    is_copy: bool = True
 
 
 @dataclass(frozen=True)
@@ -82,11 +120,16 @@ class Audit:
     #: The least like any other image first.
     outliers: list[str]
     small_classes: dict[str, int]
-    #: None when no other set was given.
+    #: One for each image that the other set has too. None when no other set was given.
     leaks: list[Leak] | None
     #: The given label of each audited image that is listed above.
     labels: dict[str, str]
     skipped: list[Skipped]
+    task: Task = "classes"
+    #: Groups of related shots that are more than copies.
+    related: list[list[str]] = field(default_factory=list)
+    #: How many images of the other set have a copy or a related shot in this one.
+    leaked_in_other: int = 0
 
 
 @dataclass(frozen=True)

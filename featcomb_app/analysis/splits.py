@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Integral
 
 import numpy as np
 
 from extractors.arrays import Indices
 from featcomb_app.errors import FeatcombError
+from featcomb_app.learning.targets.target import Target
+
+USUAL_SPLITS = 3
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,19 @@ def given_split(train: Indices, test: Indices) -> Split:
     if np.isin(train, test).any():
         raise FeatcombError("A split has the same image among its training and its test images.")
     return Split([None], [np.sort(train)], [np.sort(test)])
+
+
+def chosen_splits(
+    target: Target, given: list[Split], sizes: int | Sequence[int] | None, count: int | None, seed: int
+) -> list[Split]:
+    """Those that came with the data, unless random ones are asked for."""
+    if given and sizes is None and count is None:
+        return given
+    listed = list(sizes) if isinstance(sizes, Sequence) else [] if sizes is None else [sizes]
+    count = USUAL_SPLITS if count is None else count
+    if not all(isinstance(number, Integral) and number >= 1 for number in [*listed, count]):
+        raise FeatcombError("--splits and --train-per-class take whole numbers, from 1 up.")
+    return random_splits(target.labels, target.groups, list(map(int, listed)), count, seed)
 
 
 def random_splits(

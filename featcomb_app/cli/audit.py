@@ -1,13 +1,15 @@
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from featcomb_app.analysis.results import Audit
 from featcomb_app.cli import options
 from featcomb_app.cli.report import Report, write_report
 from featcomb_app.cli.terminal import percent, progress, say, say_json
+
+if TYPE_CHECKING:
+    from featcomb_app.analysis.results import Audit, Leak
 
 MOST_SHOWN = 20
 
@@ -18,10 +20,21 @@ def audit(
         Path | None,
         typer.Option(metavar="DATA", help="Also list the images that this other set has copies of."),
     ] = None,
+    clean: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="OUT.csv",
+            help="Write a list to train on: no copies or conflicts, with groups and splits.",
+        ),
+    ] = None,
+    task: options.TaskName = None,
+    target: options.Target = None,
+    images: options.Images = None,
     preset: options.PresetName = None,
     features: options.Features = None,
     size: options.Size = None,
     crop: options.Crop = None,
+    intensity_range: options.Range = None,
     group_by_subfolder: options.GroupBySubfolder = False,
     encoding: options.Encoding = None,
     seed: options.Seed = 0,
@@ -32,51 +45,72 @@ def audit(
 ) -> None:
     """Find what is wrong with a set of labelled images.
 
-    It lists likely wrong labels, duplicates, outliers, and classes that are too small.
+    It lists likely wrong labels, copies, related shots, outliers, and classes that are too small.
     """
     box = options.crop_box(crop)
-    from featcomb_app.analysis import audit as analysis
-    from featcomb_app.datasets.examples import Reading
-    from featcomb_app.datasets.reading import read_examples
-    from featcomb_app.parallel.processes import ProcessWorkers
-    from featcomb_app.training.options import Options
+    from featcomb_app import api
 
-    settings = Options(preset=preset, features=features, size=size, crop=box, seed=seed, cache=not no_cache)
-    images = read_examples(
-        data, Reading(encoding=encoding, group_by_subfolder=group_by_subfolder), purpose="all"
+    result = api.audit(
+        data,
+        against=against,
+        clean=clean,
+        task=task,
+        target=target,
+        images=images,
+        preset=preset,
+        features=features,
+        size=size,
+        crop=box,
+        intensity_range=options.intensity_range(intensity_range),
+        group_by_subfolder=group_by_subfolder,
+        encoding=encoding,
+        seed=seed,
+        cache=not no_cache,
+        jobs=jobs,
+        progress=progress,
     )
-    others = None
-    if against:
-        others = read_examples([against], Reading(encoding=encoding), purpose="all")
-    with ProcessWorkers(jobs, progress) as workers:
-        result = analysis.audit(images, others, settings, workers)
     (say_json if as_json else _show)(result)
     write_report(report, "audit_page", result)
 
 
-def _show(result: Audit) -> None:
-    say(f"{result.images} images in {len(result.classes)} classes.")
+def _show(result: "Audit") -> None:
+    say(
+        f"{result.images} images"
+        + (f" in {len(result.classes)} classes." if result.task == "classes" else ".")
+    )
     _section(
         "Labels to check, the most doubtful first",
         [
-            f"{one.path}: {one.label}, but looks like {one.suggested} ({percent(one.confidence)})"
+            f"{one.path}: {one.label or 'no tags'}, but looks like {one.suggested or 'no tags'}"
+            + (f" ({percent(one.confidence)})" if one.confidence else "")
             for one in result.suspects
         ],
     )
     _section(
-        "Copies with different labels",
+        "Copies with different labels, within this set",
         [", ".join(f"{path} ({result.labels[path]})" for path in paths) for paths in result.conflicts],
     )
     _section("Sets of copies", [", ".join(paths) for paths in result.duplicates])
+    _section(
+        "Groups of related shots, which training holds out together",
+        [", ".join(paths) for paths in result.related],
+    )
     _section("Outliers", result.outliers)
     _section(
         "Classes that are too small",
         [f"{name}: {size} image(s)" for name, size in result.small_classes.items()],
     )
     if result.leaks is not None:
+        _section("Images with a copy or a related shot in the other set", list(map(_leak, result.leaks)))
         _section(
-            "Images with a copy in the other set", [f"{leak.path} = {leak.other}" for leak in result.leaks]
+            "Of those, with a different label there",
+            [_leak(one) for one in result.leaks if one.label != one.other_label],
         )
+        say(f"In the other set, {result.leaked_in_other} image(s) have a copy or a related shot in this one.")
+
+
+def _leak(leak: "Leak") -> str:
+    return f"{leak.path} ({leak.label}) {'=' if leak.is_copy else '~'} {leak.other} ({leak.other_label})"
 
 
 def _section(title: str, lines: Sequence[str]) -> None:

@@ -1,3 +1,5 @@
+import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,12 +13,16 @@ from featcomb_app.model.prediction import Prediction
 
 def classify(
     model: options.ModelFile,
-    images: Annotated[list[Path], typer.Argument(metavar="IMAGE", help="Image files.", show_default=False)],
+    images: Annotated[
+        list[Path],
+        typer.Argument(metavar="IMAGE", help="Image files, or - for standard input.", show_default=False),
+    ],
     top: Annotated[int, typer.Option(min=1, metavar="K", help="Show the K likeliest classes.")] = 1,
     explain: Annotated[
         bool, typer.Option("--explain", help="Name similar training images, and what each feature said.")
     ] = False,
     min_confidence: options.MinConfidence = 0.0,
+    intensity_range: options.Range = None,
     jobs: options.Jobs = None,
     as_json: options.Json = False,
 ) -> None:
@@ -26,37 +32,46 @@ def classify(
             f"{folder} is a folder. To label all its images: featcomb label MODEL DIR -o labels.csv"
         )
     from featcomb_app.api import load
+    from featcomb_app.images.survey import say_which_plane
     from featcomb_app.model.predictor import Request
     from featcomb_app.parallel.processes import ProcessWorkers
     from featcomb_app.parallel.workers import BATCH, no_progress
 
-    predictor = load(model)
+    predictor = load(model, intensity_range=options.intensity_range(intensity_range))
+    sources = [sys.stdin.buffer if str(path) == "-" else path for path in images]
+    say_which_plane([path for path in images if path.is_file()])
     jobs = 1 if len(images) == 1 else jobs  # Counting the cores would take longer than they save.
     with ProcessWorkers(jobs, progress if len(images) > BATCH else no_progress) as workers:
-        predictions = list(predictor.stream(images, Request(top, explain, min_confidence), workers))
+        answers = predictor.stream(sources, Request(top, explain, min_confidence), workers)
+        predictions = [replace(one, path=str(path)) for one, path in zip(answers, images, strict=True)]
     failed = [prediction for prediction in predictions if prediction.status == "error"]
     for prediction in failed:
         tell(f"Warning: Skipped {prediction.path}: {prediction.note}")
     if as_json:
-        say_json(predictions)
+        say_json([prediction.as_json() for prediction in predictions])
     else:
         for prediction in predictions:
-            _show(prediction)
+            _show(prediction, predictor.summary.task)
     if len(failed) == len(predictions):
         raise FeatcombError("None of the images could be read.")
     if failed:
         tell(f"Warning: Skipped {len(failed)} unreadable image(s) of {len(predictions)}.")
 
 
-def _show(prediction: Prediction) -> None:
+def _show(prediction: Prediction, task: str) -> None:
     if prediction.status == "error":
         return
     answers = ", ".join(f"{label} {percent(probability)}" for label, probability in prediction.top.items())
-    say(f"{prediction.path}: {answers}{'' if prediction.status == 'ok' else f' ({prediction.status})'}")
+    if task == "tags":
+        answers = f"{prediction.label or 'no tags'} [{answers}]"
+    elif task == "number":
+        answers = f"{prediction.label} (90% interval {prediction.low} to {prediction.high})"
+    status = "" if prediction.status == "ok" else f" ({prediction.status})"
+    say(f"{prediction.path}: {answers}{status}{prediction.note and ': '}{prediction.note}")
     if explanation := prediction.explanation:
         say("  Most similar training images:")
         for neighbour in explanation.neighbours:
             say(f"    {neighbour.similarity:.2f}  {neighbour.path} ({neighbour.label})")
-        say("  How far each feature put this label ahead of the next:")
+        say("  How far each feature spoke for this answer:")
         for name, lead in explanation.features.items():
             say(f"    {lead:+.2f}  {name}")

@@ -1,14 +1,14 @@
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from featcomb_app.analysis.results import Comparison
 from featcomb_app.cli import options
 from featcomb_app.cli.report import Report, write_report
 from featcomb_app.cli.terminal import percent, progress, say, say_json, say_table
 
-USUAL_SPLITS = 3
+if TYPE_CHECKING:
+    from featcomb_app.analysis.results import Comparison
 
 
 def compare(
@@ -31,11 +31,13 @@ def compare(
         typer.Option(metavar="N,...", help="Training sizes.  [default: half of the smallest class]"),
     ] = None,
     splits: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help=f"Random splits.  [default: {USUAL_SPLITS}]")
+        int | None, typer.Option(min=1, metavar="N", help="Random splits.  [default: 3]")
     ] = None,
     split_file: Annotated[
         Path | None, typer.Option(metavar="CSV", help="Use these splits instead of random ones.")
     ] = None,
+    target: options.Target = None,
+    images: options.Images = None,
     features: options.Features = None,
     coding: options.Coding = None,
     pooling: options.Pooling = None,
@@ -56,53 +58,34 @@ def compare(
     sizes, box = options.whole_numbers(train_per_class, "--train-per-class"), options.crop_box(crop)
     if split_file and (splits or sizes):
         raise typer.BadParameter("--split-file takes the place of --splits and --train-per-class.")
-    from featcomb_app.analysis import comparison, comparison_data
-    from featcomb_app.analysis.splits import random_splits
-    from featcomb_app.parallel.processes import ProcessWorkers
-    from featcomb_app.training.options import Options
+    from featcomb_app import api
 
-    combiners, codings = comparison.choose_methods(methods)
-    settings = Options(
+    result = api.compare(
+        data,
+        methods=methods,
+        train_per_class=sizes,
+        splits=splits,
+        split_file=split_file,
+        curves=report is not None,
+        target=target,
+        images=images,
         features=features,
         coding=coding,
         pooling=pooling,
         words=words,
         size=size,
         crop=box,
+        encoding=encoding,
         seed=seed,
         cache=not no_cache,
+        jobs=jobs,
+        progress=progress,
     )
-    with ProcessWorkers(jobs, progress) as workers:
-        if comparison_data.is_precomputed(data):
-            found = comparison_data.from_matrices([*data, *filter(None, [split_file])], codings)
-        else:
-            found = comparison_data.from_images(
-                data,
-                split_file,
-                settings,
-                workers,
-                combine=bool(combiners),
-                codings=codings,
-                encoding=encoding,
-            )
-        chosen = found.splits
-        if splits or sizes or not chosen:
-            chosen = random_splits(found.task.labels, found.task.groups, sizes, splits or USUAL_SPLITS, seed)
-        result = comparison.compare(
-            found.distances_for,
-            found.task,
-            found.classes,
-            chosen,
-            combiners,
-            workers,
-            seed=seed,
-            curves=report is not None,
-        )
     (say_json if as_json else _show)(result)
     write_report(report, "comparison_page", result)
 
 
-def _show(result: Comparison) -> None:
+def _show(result: "Comparison") -> None:
     say(f"{result.images} images in {len(result.classes)} classes. Accuracy is the mean per-class recall.")
     for one in result.rounds:
         say()

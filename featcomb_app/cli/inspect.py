@@ -1,9 +1,11 @@
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from featcomb_app.cli import options, terminal
 from featcomb_app.cli.report import Report, write_report
-from featcomb_app.cli.summary_text import show_summary
-from featcomb_app.model.summary import TrainingSummary
+
+if TYPE_CHECKING:
+    from featcomb_app.model.summary import TrainingSummary
 
 
 def inspect(model: options.ModelFile, as_json: options.Json = False, report: Report = None) -> None:
@@ -22,6 +24,8 @@ def inspect(model: options.ModelFile, as_json: options.Json = False, report: Rep
                 )
 
 
-def show_model(summary: TrainingSummary, as_json: bool, report: Path | None) -> None:
+def show_model(summary: "TrainingSummary", as_json: bool, report: Path | None) -> None:
+    from featcomb_app.cli.summary_text import show_summary
+
     (terminal.say_json if as_json else show_summary)(summary)
     write_report(report, "training_page", summary)

@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from extractors.errors import FeatureError
 from featcomb_app.cli import audit, classify, compare, demo, evaluate, inspect, label, terminal, train
 from featcomb_app.errors import FeatcombError
+from featcomb_app.parallel.allocator import keep_freed_memory
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -54,12 +54,22 @@ def run() -> None:
     # Imports make many objects and no garbage, and searching them would slow a short run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    keep_freed_memory()
     terminal.set_up()
     try:
         app(prog_name="featcomb")
-    except (FeatcombError, FeatureError, OSError) as error:
+    except (FeatcombError, OSError) as error:
         terminal.tell(f"Error: {error}")
         sys.exit(1)
-    except MemoryError:
+    except Exception as error:
+        if not _is_lack_of_memory(error):
+            raise
         terminal.tell("Error: there is not enough memory. Lower --jobs or --size, or use --preset fast.")
         sys.exit(1)
+
+
+def _is_lack_of_memory(error: Exception) -> bool:
+    """OpenCV has one class of error, which tells the cause only in its text."""
+    is_opencv = "cv2" in sys.modules and isinstance(error, sys.modules["cv2"].error)
+    signs = ("Insufficient memory", "Failed to allocate", "bad_alloc", "bad allocation")
+    return isinstance(error, MemoryError) or (is_opencv and any(sign in str(error) for sign in signs))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from featcomb_app.presets import Preset
+from featcomb_app.presets import Preset, Task
 
 
 def whole_numbers(text: str | None, option: str, count: int | None = None) -> list[int] | None:
@@ -26,6 +26,33 @@ def crop_box(text: str | None) -> tuple[int, int, int, int] | None:
     return x, y, width, height
 
 
+def intensity_range(text: str | None) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    try:
+        low, high = map(float, text.split(","))
+    except ValueError:
+        raise typer.BadParameter(
+            "give the values of black and white, such as 0,4095.", param_hint="--range"
+        ) from None
+    return low, high
+
+
+def share(text: str) -> float:
+    """
+    >>> share("90%"), share("0,9")
+    (0.9, 0.9)
+    """
+    typed = str(text).strip().replace(",", ".")
+    try:
+        value = float(typed.removesuffix("%")) / (100 if typed.endswith("%") else 1)
+    except ValueError:
+        value = -1
+    if not 0 <= value <= 1:
+        raise typer.BadParameter("give a share from 0 to 1, or a percentage such as 90%.")
+    return value
+
+
 ModelFile = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A model that 'train' saved.", show_default=False)
 ]
@@ -33,7 +60,7 @@ Data = Annotated[
     list[Path],
     typer.Argument(
         metavar="DATA",
-        help="Folders of class folders, or CSV lists of paths and labels.",
+        help="Folders of class folders, or lists of images and labels (CSV or Excel).",
         show_default=False,
     ),
 ]
@@ -85,5 +112,29 @@ GroupBySubfolder = Annotated[
     ),
 ]
 MinConfidence = Annotated[
-    float, typer.Option(min=0, max=1, metavar="P", help="Mark answers below this confidence as unsure.")
+    float,
+    typer.Option(
+        parser=share, metavar="P", help="Mark answers below this confidence, such as 90%, as unsure."
+    ),
+]
+TaskName = Annotated[
+    Task | None,
+    typer.Option(
+        "--task",
+        case_sensitive=False,
+        help="One class an image, several tags, a number, or anomalies from good images alone.  "
+        "[default: classes]",
+    ),
+]
+Target = Annotated[
+    str | None, typer.Option(metavar="COLUMN,...", help="The columns of a list that hold the labels.")
+]
+Images = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The folder of the images that a list names.")
+]
+Range = Annotated[
+    str | None,
+    typer.Option(
+        "--range", metavar="LOW,HIGH", help="The values of a high-depth image that are black and white."
+    ),
 ]

@@ -1,13 +1,22 @@
 """A training summary, for the terminal."""
 
+from featcomb_app.cli.figures_text import show_number, show_tags, show_thresholds
 from featcomb_app.cli.terminal import percent, say, say_table
-from featcomb_app.model.summary import Threshold, TrainingSummary
+from featcomb_app.model.summary import TrainingSummary
 
 BAR_WIDTH = 20
 
 
 def show_summary(summary: TrainingSummary) -> None:
-    say(f"{summary.images} images in {len(summary.classes)} classes.")
+    say(
+        f"{summary.images} images"
+        + (f" in {len(summary.classes)} classes." if summary.task == "classes" else ".")
+    )
+    if summary.related_groups:
+        say(
+            f"{summary.related_images} are copies or related shots, in {summary.related_groups} "
+            f"group(s) that are held out whole."
+        )
     say(f"Preset {summary.preset}, size {summary.size}.")
     _show_curve(summary)
     say()
@@ -16,20 +25,25 @@ def show_summary(summary: TrainingSummary) -> None:
     rows = [(name, percent(scores[name].weight), scores[name].description) for name in summary.selected]
     say_table(["feature", "weight", "looks at"], rows, numbers=[1])
     say()
-    if summary.estimated_accuracy is None or summary.accuracy_interval is None:
+    if summary.drift:
+        say("Held out, under camera drift:")
+        notes = [(one.kind, percent(one.accuracy), "sensitive" * one.is_sensitive) for one in summary.drift]
+        say_table(["drift", "accuracy", ""], notes, numbers=[1])
+        say()
+    if summary.tags:
+        show_tags(summary.tags)
+    elif summary.number:
+        show_number(summary.number)
+    elif summary.estimated_accuracy is None or summary.accuracy_interval is None:
         say("Accuracy can't be estimated, as no image can be held out. Add more images of each class.")
-        return
-    _show_classes(summary)
-    show_thresholds(summary.thresholds)
-    low, high = map(percent, summary.accuracy_interval)
-    say(f"Estimated accuracy: {percent(summary.estimated_accuracy)} (95% interval {low} to {high}).")
-
-
-def show_thresholds(thresholds: list[Threshold]) -> None:
-    say("What --min-confidence buys:")
-    rows = [(f"{row.confidence:.2f}", percent(row.kept), percent(row.accuracy)) for row in thresholds]
-    say_table(["confidence", "images kept", "accuracy"], rows, numbers=[0, 1, 2])
-    say()
+    else:
+        _show_classes(summary)
+        show_thresholds(summary.thresholds)
+        low, high = map(percent, summary.accuracy_interval)
+        say(
+            f"Estimated accuracy: {percent(summary.estimated_accuracy)} as the mean over the classes "
+            f"(95% interval {low} to {high}); {percent(summary.image_accuracy)} over images."
+        )
 
 
 def _show_curve(summary: TrainingSummary) -> None:
@@ -43,7 +57,7 @@ def _show_curve(summary: TrainingSummary) -> None:
         bar = ("#" * round(BAR_WIDTH * point.accuracy)).ljust(BAR_WIDTH)
         mark = " ".join(["kept"] * (score.weight > 0) + ["peak"] * (count == summary.peak))
         curve = [percent(point.accuracy), f"{point.log_loss:.3f}", f"{bar} {mark}"]
-        judged = summary.estimated_accuracy is not None
+        judged = summary.estimated_accuracy is not None or bool(summary.learning_curve)
         rows.append(
             [
                 point.feature,

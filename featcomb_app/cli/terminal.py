@@ -7,12 +7,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
+from featcomb_app.images.formats import silence_decoders
 from featcomb_app.text import printable
+
+#: Those shown so far, in order. A report repeats them.
+warnings: dict[str, None] = {}
+MOST_REMEMBERED = 1000
 
 
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        tell(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
+        message = record.getMessage()
+        if record.levelno < logging.WARNING:
+            tell(message)
+        elif message not in warnings:
+            if len(warnings) < MOST_REMEMBERED:
+                warnings[message] = None
+            tell(f"Warning: {message}")
 
 
 def set_up() -> None:
@@ -20,6 +31,8 @@ def set_up() -> None:
     for package in ("featcomb_app", "extractors"):
         logging.getLogger(package).addHandler(_Messages())
         logging.getLogger(package).setLevel(logging.INFO)
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Its failures reach the user as our errors.
+    silence_decoders()
 
 
 def tell(message: str) -> None:

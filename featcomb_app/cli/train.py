@@ -11,6 +11,9 @@ from featcomb_app.cli.report import Report
 def train(
     data: options.Data,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="Where to save the model.")],
+    task: options.TaskName = None,
+    target: options.Target = None,
+    images: options.Images = None,
     preset: options.PresetName = None,
     features: options.Features = None,
     coding: options.Coding = None,
@@ -18,6 +21,7 @@ def train(
     words: options.Words = None,
     size: options.Size = None,
     crop: options.Crop = None,
+    intensity_range: options.Range = None,
     from_model: Annotated[
         Path | None,
         typer.Option(
@@ -48,6 +52,9 @@ def train(
         raise typer.BadParameter("it is the same file as the model.", param_hint="--report")
     predictor = api.train(
         data,
+        task=task,
+        target=target,
+        images=images,
         preset=preset,
         features=features,
         coding=coding,
@@ -55,6 +62,7 @@ def train(
         words=words,
         size=size,
         crop=box,
+        intensity_range=options.intensity_range(intensity_range),
         from_model=from_model,
         group_by_subfolder=group_by_subfolder,
         encoding=encoding,

@@ -7,11 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from extractors.arrays import Floats, Indices
-from extractors.feature import Metric
+from extractors.arrays import Floats
 from featcomb_app.features.cache import Cache
 from featcomb_app.learning.blocks import Map
-from featcomb_app.learning.kernels.kernel import cross_distances, pairwise_distances
+from featcomb_app.learning.kernels.kernel import Kernel
 
 #: A larger matrix would push too many features out of the cache.
 MOST_IMAGES = 3200
@@ -23,41 +22,33 @@ def remembered_distances(
     cache: Cache | None,
     key: str,
     digests: Sequence[bytes],
-    metric: Metric,
+    kernel: Kernel,
     rows: NDArray,
     mapper: Map = map,
     *,
     first: int | None = None,
 ) -> Floats:
-    """Exactly ``pairwise_distances``, for rows in order of digest before ``first`` and after it."""
+    """Exactly ``pairwise_distances``, if rows keep their order, before ``first`` and after it."""
     if cache is None or len(rows) > MOST_IMAGES:
-        return pairwise_distances(metric, rows, mapper, first=first)
+        return kernel.pairwise_distances(rows, mapper, first=first)
     key, identities = f"distances {first is None} {key}", _identities(digests, first)
     entry = cache.get(key)
     earlier = {identity.tobytes(): at for at, identity in enumerate(entry.get("images", []))}
     places = np.array([earlier.get(identity.tobytes(), -1) for identity in identities])
     new = np.flatnonzero(places < 0)
     if len(new) > MOST_NEW_SHARE * len(rows):
-        distances = pairwise_distances(metric, rows, mapper, first=first)
+        distances = kernel.pairwise_distances(rows, mapper, first=first)
     else:
         distances = entry["distances"].take(places, axis=0).take(places, axis=1)
         if len(new) == 0:
             return distances
-        _fill_in(distances, new, metric, rows)
+        values = kernel.pairwise_rows(rows, new)
+        distances[new], distances[:, new] = values, values.T
+        distances[new, new] = 0
         if first is not None:
             distances[first:, first:] = 0
     cache.put(key, {"images": identities, "distances": distances})
     return distances
-
-
-def _fill_in(distances: Floats, new: Indices, metric: Metric, rows: NDArray) -> None:
-    values = cross_distances(metric, rows[new], rows)
-    if metric == "chi2":  # Its rounding depends on which of the two is the reference: always the earlier.
-        values = np.where(
-            new[:, None] > np.arange(len(rows)), values, cross_distances(metric, rows, rows[new]).T
-        )
-    distances[new], distances[:, new] = values, values.T
-    distances[new, new] = 0
 
 
 def _identities(digests: Sequence[bytes], first: int | None) -> NDArray[np.uint8]:

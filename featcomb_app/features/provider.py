@@ -16,9 +16,11 @@ from featcomb_app.features import networks
 from featcomb_app.features.cache import Cache
 from featcomb_app.features.distance_cache import remembered_distances
 from featcomb_app.features.recipe import Features, Recipe
+from featcomb_app.features.samples import Sample
 from featcomb_app.features.scanning import Scan
 from featcomb_app.images.view import View
 from featcomb_app.learning.blocks import Map
+from featcomb_app.learning.kernels.kernel import KERNELS
 from featcomb_app.parallel.workers import Workers
 
 #: A set with a smaller share of colour images is taken for gray.
@@ -27,7 +29,7 @@ COLOUR_SHARE = 0.02
 
 @dataclass(frozen=True)
 class FeatureProvider:
-    """Gives the candidate features of any scanned images."""
+    """Gives the candidate features of any samples."""
 
     recipe: Recipe
     names: list[str]
@@ -36,7 +38,7 @@ class FeatureProvider:
 
     def features(
         self,
-        scans: Sequence[Scan],
+        samples: Sequence[Sample],
         names: Sequence[str] | None = None,
         description: str = "Computing features",
     ) -> Iterator[Features]:
@@ -45,25 +47,35 @@ class FeatureProvider:
         work = partial(_features_of_batch, self.recipe, keys, self._recipe_key, self.cache)
         return self.workers.stream(
             work,
-            scans,
+            samples,
             description,
-            len(scans),
+            len(samples),
             portable=not keys.keys() & self.recipe.networks.keys(),
         )
 
     def distances(
-        self, name: str, scans: Sequence[Scan], rows: NDArray, mapper: Map = map, *, first: int | None = None
+        self,
+        name: str,
+        samples: Sequence[Sample],
+        rows: NDArray,
+        mapper: Map = map,
+        *,
+        first: int | None = None,
     ) -> Floats:
-        """``pairwise_distances`` of one feature's unpacked rows, which belong to these images."""
-        key, digests = self._recipe_key + self._key(name), [image.digest for image in scans]
-        return remembered_distances(self.cache, key, digests, feature(name).metric, rows, mapper, first=first)
+        """``pairwise_distances`` of one feature's unpacked rows, which belong to these samples."""
+        key, digests = self._recipe_key + self._key(name), [sample.digest for sample in samples]
+        return remembered_distances(
+            self.cache, key, digests, KERNELS[feature(name).metric](), rows, mapper, first=first
+        )
 
     @cached_property
     def _recipe_key(self) -> str:
         return content_digest(None, self.recipe.arrays())
 
     def _key(self, name: str) -> str:
-        return f"{name} {self.recipe.networks[name].digest}" if name in self.recipe.networks else name
+        if name not in self.recipe.networks:
+            return name
+        return f"{name} {self.recipe.networks[name].digest} {networks.runtime_identity()}"
 
 
 def fetch_networks(
@@ -120,17 +132,17 @@ def _image_count(view: View) -> int:
 
 
 def _features_of_batch(
-    recipe: Recipe, keys: dict[str, str], entry_key: str, cache: Cache | None, scans: list[Scan]
+    recipe: Recipe, keys: dict[str, str], entry_key: str, cache: Cache | None, samples: list[Sample]
 ) -> list[Features]:
-    entries = [cache.get(entry_key + image.digest.hex()) if cache else {} for image in scans]
+    entries = [cache.get(entry_key + image.digest.hex()) if cache else {} for image in samples]
     lacking: dict[tuple[str, ...], list[int]] = {}
     for at, entry in enumerate(entries):
         if missing := tuple(name for name, key in keys.items() if key not in entry):
             lacking.setdefault(missing, []).append(at)
     for names, positions in lacking.items():
-        rows = recipe.extract([scans[at].pixels(recipe.view) for at in positions], names)
+        rows = recipe.extract([samples[at].pixels(recipe.view) for at in positions], names)
         for at, row in zip(positions, rows, strict=True):
             entries[at] |= {keys[name]: values for name, values in row.items()}
             if cache:
-                cache.put(entry_key + scans[at].digest.hex(), entries[at])
+                cache.put(entry_key + samples[at].digest.hex(), entries[at])
     return [{name: entry[key] for name, key in keys.items()} for entry in entries]

@@ -3,20 +3,22 @@
 import hashlib
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from extractors.arrays import Pixels
+from extractors.arrays import Floats, Pixels
+from extractors.frame import displayable
 from featcomb_app.errors import FeatcombError, UnreadableImageError
 from featcomb_app.features.cache import Cache
+from featcomb_app.features.conditions import measure
 from featcomb_app.images.decode import decode, decode_with_side
 from featcomb_app.images.opening import ImageSource
 from featcomb_app.images.view import View
-from featcomb_app.learning.related.copies import LARGE, fingerprint
+from featcomb_app.learning.related.fingerprints import fingerprint
 from featcomb_app.parallel.workers import Workers
 
 #: Decoded images are kept for the next step while they fit in this.
@@ -29,12 +31,15 @@ class Scan:
     #: Of the decoded pixels, so that neither a file's name nor its format has a say in any choice.
     digest: bytes
     fingerprint: NDArray[np.uint8]
+    conditions: Floats
     is_colour: bool
+    #: The mean side of the region that is looked at, before it was scaled.
+    side: float
     kept: Pixels | None
 
-    @classmethod
-    def of(cls, pixels: Pixels, source_side: float = LARGE) -> "Scan":
-        return cls(pixels, _digest(pixels), fingerprint(pixels, source_side), pixels.ndim == 3, pixels)
+    @property
+    def _shown(self) -> str:
+        return os.fspath(self.source) if isinstance(self.source, str | os.PathLike) else "An image"
 
     def pixels(self, view: View) -> Pixels:
         if self.kept is not None:
@@ -42,17 +47,17 @@ class Scan:
         try:
             pixels = decode(self.source, view)
         except UnreadableImageError as error:
-            raise FeatcombError(f"{self.source} can no longer be read: {error}. Run again.") from error
+            raise FeatcombError(f"{self._shown} can no longer be read: {error}. Run again.") from error
         if _digest(pixels) != self.digest:
-            raise FeatcombError(f"{self.source} changed while it was in use. Run again.")
+            raise FeatcombError(f"{self._shown} changed while it was in use. Run again.")
         return pixels
 
 
 def scan(
-    sources: Sequence[ImageSource], view: View, workers: Workers, cache: Cache | None
+    sources: Sequence[ImageSource], view: View, workers: Workers, cache: Cache | None, *, keep: bool = True
 ) -> list[Scan | str]:
     """For each image its scan or, if it is unreadable, the cause."""
-    keep = workers.is_local and len(sources) * view.size**2 * 3 <= KEPT_BYTES
+    keep = keep and workers.is_local and len(sources) * view.size**2 * (view.channels or 3) <= KEPT_BYTES
     located: list[ImageSource] = [
         Path(source).absolute() if isinstance(source, str | os.PathLike) else source for source in sources
     ]
@@ -68,17 +73,26 @@ def _scan_batch(view: View, cache: Cache | None, keep: bool, sources: list[Image
 def _scan(source: ImageSource, view: View, cache: Cache | None, keep: bool) -> Scan | str:
     key = cache and _file_key(source, view)
     if cache and key and (entry := cache.get(key)):
-        return Scan(source, entry["digest"].tobytes(), entry["fingerprint"], bool(entry["is_colour"]), None)
+        digest, colour, side = entry["digest"].tobytes(), bool(entry["is_colour"]), float(entry["side"])
+        return Scan(source, digest, entry["fingerprint"], entry["conditions"], colour, side, None)
     try:
         pixels, side = decode_with_side(source, view)
     except UnreadableImageError as error:
         return str(error)
-    found = replace(Scan.of(pixels, side), source=source, kept=pixels if keep else None)
+    described = (
+        _digest(pixels),
+        fingerprint(displayable(pixels), side),
+        measure(pixels, side),
+        pixels.ndim == 3,
+        side,
+    )
+    found = Scan(source, *described, pixels if keep else None)
     if cache and key and key == _file_key(source, view):
-        digest = np.frombuffer(found.digest, np.uint8)
-        cache.put(
-            key, {"digest": digest, "fingerprint": found.fingerprint, "is_colour": np.array(found.is_colour)}
-        )
+        entry = {
+            name: np.array(getattr(found, name))
+            for name in ("fingerprint", "conditions", "is_colour", "side")
+        }
+        cache.put(key, entry | {"digest": np.frombuffer(found.digest, np.uint8)})
     return found
 
 

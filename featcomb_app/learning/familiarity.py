@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from extractors.arrays import Floats, Indices
 from featcomb_app.learning.blocks import blocks
-from featcomb_app.learning.targets.classes import Task
+from featcomb_app.learning.targets.target import Calibration, Target
 
 #: The share of familiar images that fall below the bar.
 FALSE_ALARMS = 0.025
@@ -17,10 +17,10 @@ PRIOR_IMAGES = 5
 CLUE_WEIGHTS = np.array([1, 0.6, -0.8])
 
 
-def resemblances(similarities: Floats, stored: Task, groups: Indices) -> Floats:
-    """Each image's mean similarity to the stored images of each class, those of its own group aside."""
-    members = np.eye(stored.class_count, dtype=np.float32)[stored.labels]
-    means = np.empty((len(similarities), stored.class_count), np.float32)
+def resemblances(similarities: Floats, stored: Target, groups: Indices) -> Floats:
+    """Each image's mean similarity to the stored images of each stratum, those of its own group aside."""
+    members = np.eye(stored.stratum_count, dtype=np.float32)[stored.strata]
+    means = np.empty((len(similarities), stored.stratum_count), np.float32)
     for rows in blocks(len(similarities), 512):
         counted = (groups[rows, None] != stored.groups).astype(np.float32)
         means[rows] = (similarities[rows] * counted) @ members / np.maximum(counted @ members, 1)
@@ -39,22 +39,29 @@ class Familiarity:
     weights: tuple[float, float, float]
     bar: float
 
-    def __call__(self, scores: Floats, resemblances: NDArray, decoy_scores: Floats) -> NDArray[np.float64]:
-        clues = _clues(scores, resemblances - np.array(self.cohesion), decoy_scores)
+    def __call__(
+        self, calibration: Calibration, scores: Floats, resemblances: NDArray, decoy_scores: Floats
+    ) -> NDArray[np.float64]:
+        clues = _clues(calibration, scores, resemblances - np.array(self.cohesion), decoy_scores)
         return (clues * self.weights).sum(axis=1) - self.bar
 
     @classmethod
     def fit(
-        cls, scores: Floats, resemblances: Floats, decoy_scores: Floats, labels: Indices
+        cls,
+        calibration: Calibration,
+        scores: Floats,
+        resemblances: Floats,
+        decoy_scores: Floats,
+        strata: Indices,
     ) -> "Familiarity":
         """From what was seen of training images while they were held out."""
-        class_count = scores.shape[1]
-        if len(labels) < 2:
-            return cls([0.0] * class_count, (0.0, 0.0, 0.0), 0.0)
-        own = resemblances[np.arange(len(labels)), labels]
-        totals, counts = np.bincount(labels, own, class_count), np.bincount(labels, minlength=class_count)
+        count = resemblances.shape[1]
+        if len(strata) < 2:
+            return cls([0.0] * count, (0.0, 0.0, 0.0), 0.0)
+        own = resemblances[np.arange(len(strata)), strata]
+        totals, counts = np.bincount(strata, own, count), np.bincount(strata, minlength=count)
         cohesion = (totals + PRIOR_IMAGES * own.mean()) / (counts + PRIOR_IMAGES)
-        clues = _clues(scores, resemblances - cohesion, decoy_scores)
+        clues = _clues(calibration, scores, resemblances - cohesion, decoy_scores)
         weights = CLUE_WEIGHTS / np.maximum(clues.std(axis=0), 1e-2)
         values = np.sort(clues @ weights)
         # A new image is equally likely to fall in any of the gaps between the held-out ones.
@@ -63,6 +70,5 @@ class Familiarity:
         return cls(cohesion.tolist(), tuple(weights.tolist()), float(bar))
 
 
-def _clues(scores: Floats, closeness: NDArray, decoy_scores: Floats) -> NDArray[np.float64]:
-    best = np.arange(len(scores)), scores.argmax(axis=1)
-    return np.column_stack([scores[best], closeness[best], decoy_scores])
+def _clues(calibration: Calibration, scores: Floats, closeness: NDArray, decoy_scores: Floats) -> NDArray:
+    return np.column_stack([*calibration.best_fit(scores, closeness), decoy_scores])

@@ -7,26 +7,31 @@ import zipfile
 import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, cast
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from featcomb_app.datasets.examples import Decision
 from featcomb_app.digests import content_digest
 from featcomb_app.errors import FeatcombError
+from featcomb_app.features.conditions import Conditions
 from featcomb_app.features.networks import Weights
 from featcomb_app.features.recipe import Recipe
 from featcomb_app.files import check_writable, replacing
 from featcomb_app.images.view import View
 from featcomb_app.learning.familiarity import Familiarity
-from featcomb_app.learning.targets.softmax import Calibration
-from featcomb_app.model.contents import Machine, Model, Part
+from featcomb_app.learning.targets.classes import ClassCalibration
+from featcomb_app.learning.targets.number import NumberCalibration
+from featcomb_app.learning.targets.tags import TagCalibration
+from featcomb_app.model.contents import Machine, Model, Part, TrainingImages
+from featcomb_app.model.migration import from_format_1
 from featcomb_app.model.summary import TrainingSummary
 from featcomb_app.model.validation import check_model
 
 FORMAT = "featcomb-model"
-VERSION = 1
+VERSION = 2
 MANIFEST = "model.json"
 MOST_MANIFEST_BYTES = 2**26
 MOST_ARRAY_BYTES = 2**32
@@ -53,12 +58,16 @@ class _Settings:
     view: View
     networks: dict[str, Weights]
     parts: list[Part]
-    lookout_parts: list[Part]
-    stored_names: list[str]
-    stored_labels: list[int]
-    sharpness: float
+    novelty_parts: list[Part]
+    stored_images: list[int]
+    stored_strata: list[int]
+    calibration: ClassCalibration | TagCalibration | NumberCalibration
     familiarity: Familiarity
+    names: list[str]
+    labels: list[str]
+    conditions: Conditions | None
     summary: TrainingSummary
+    decisions: tuple[Decision, ...]
 
 
 def model_digest(model: Model) -> str:
@@ -113,7 +122,10 @@ def read_model(path: str | os.PathLike[str]) -> Model:
             }
         if content_digest(manifest["settings"], arrays) != manifest["digest"]:
             raise ValueError("its contents do not match its checksum")
-        model = _assemble(msgspec.convert(manifest["settings"], _Settings), arrays, path.parent.resolve())
+        settings = manifest["settings"]
+        if manifest["version"] == 1:
+            settings, arrays = from_format_1(settings, arrays)
+        model = _assemble(msgspec.convert(settings, _Settings), arrays, path.parent.resolve())
         check_model(model)
     except _NewerFormatError:
         raise
@@ -125,7 +137,7 @@ def read_model(path: str | os.PathLike[str]) -> Model:
         OSError,
         EOFError,
         RuntimeError,
-        KeyError,
+        LookupError,
         ValueError,
         TypeError,
     ) as error:
@@ -162,7 +174,7 @@ def _read_manifest(archive: zipfile.ZipFile, path: Path) -> dict:
         raise _NewerFormatError(
             f"{path} is in a newer model format ({manifest['version']}). Upgrade featcomb to open it."
         )
-    if manifest["version"] != VERSION:
+    if manifest["version"] not in range(1, VERSION + 1):
         raise ValueError("its format version is unknown")
     return manifest
 
@@ -179,22 +191,26 @@ def _settings(model: Model) -> _Settings:
         model.recipe.view,
         dict(model.recipe.networks),
         model.machine.parts,
-        model.lookout.parts,
-        model.stored_names,
-        model.stored_labels,
-        model.calibration.sharpness,
+        model.novelty_detector.parts,
+        model.stored_images,
+        model.stored_strata,
+        cast(Any, model.calibration),
         model.familiarity,
+        model.training.names,
+        model.training.labels,
+        model.training.conditions,
         model.summary,
+        model.decisions,
     )
 
 
 def _arrays(model: Model) -> dict[str, NDArray]:
     return {
-        "offsets": model.calibration.offsets,
+        "fingerprints": model.training.fingerprints,
         "sketches": model.sketches,
         **_prefixed("vocabulary/", model.recipe.arrays()),
         **_prefixed("classifier/", _machine_arrays(model.machine)),
-        **_prefixed("lookout/", _machine_arrays(model.lookout)),
+        **_prefixed("novelty/", _machine_arrays(model.novelty_detector)),
     }
 
 
@@ -218,13 +234,15 @@ def _assemble(settings: _Settings, arrays: dict[str, NDArray], home: Path) -> Mo
     return Model(
         Recipe(settings.view, Recipe.vocabularies_in(_under("vocabulary/", arrays)), networks),
         _assemble_machine(settings.parts, _under("classifier/", arrays)),
-        settings.stored_names,
-        settings.stored_labels,
+        settings.stored_images,
+        settings.stored_strata,
         arrays["sketches"],
-        Calibration(settings.sharpness, arrays["offsets"]),
-        _assemble_machine(settings.lookout_parts, _under("lookout/", arrays)),
+        settings.calibration,
+        _assemble_machine(settings.novelty_parts, _under("novelty/", arrays)),
         settings.familiarity,
+        TrainingImages(settings.names, settings.labels, arrays["fingerprints"], settings.conditions),
         settings.summary,
+        settings.decisions,
     )
 
 

@@ -1,7 +1,7 @@
 """What a model says about one image."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
 
 Status = Literal["ok", "unsure", "unfamiliar", "error"]
 
@@ -31,7 +31,10 @@ class Region:
 
 @dataclass(frozen=True)
 class Prediction:
-    """An unreadable image has the status ``error``, no label or confidence, and its cause as the note."""
+    """An unreadable image has the status ``error`` and no label.
+
+    The note says why, as for an unfamiliar one.
+    """
 
     path: str
     #: A class, tags joined by ``|``, or a number.
@@ -39,7 +42,7 @@ class Prediction:
     confidence: float | None
     status: Status
     note: str = ""
-    #: The likeliest classes with their probabilities, best first.
+    #: The likeliest classes, or every tag, with their probabilities, best first.
     top: dict[str, float] = field(default_factory=dict)
     #: How like the training images this one is; below zero, it is unfamiliar.
     familiarity: float | None = None
@@ -59,6 +62,12 @@ class Prediction:
     def box(self) -> tuple[int, int, int, int] | None:
         """The strongest region."""
         return self.regions[0].box if self.regions else None
+
+    def as_json(self) -> dict[str, Any]:
+        """What ``classify --json`` prints: without the fields that this kind of model does not have."""
+        fields = asdict(self) | ({} if self.regions is None else {"box": self.box})
+        optional = ("score", "regions", "map", "low", "high", "value")
+        return {name: value for name, value in fields.items() if value is not None or name not in optional}
 
 
 @dataclass(frozen=True)

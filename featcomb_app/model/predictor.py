@@ -9,45 +9,35 @@ from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from extractors.arrays import Pixels
 from extractors.costs import Costs
 from extractors.names import feature
 from featcomb_app.errors import FeatcombError, UnreadableImageError
 from featcomb_app.features.recipe import Features, stacked
-from featcomb_app.images.decode import decode
-from featcomb_app.images.opening import ImageSource
+from featcomb_app.images.decode import decode_with_side
+from featcomb_app.images.opening import ImageSource, is_one_image, settled
 from featcomb_app.learning.blocks import Map
-from featcomb_app.learning.targets.softmax import compressed
+from featcomb_app.model.answering import Request, answers
 from featcomb_app.model.contents import Model
 from featcomb_app.model.file import write_model
-from featcomb_app.model.prediction import Explanation, Neighbour, Prediction, Status
+from featcomb_app.model.prediction import Prediction
 from featcomb_app.model.scoring import Findings, ModelScorer, lanes
 from featcomb_app.model.summary import TrainingSummary
 from featcomb_app.parallel.processes import workers_for
 from featcomb_app.parallel.workers import Workers
 
-NEIGHBOURS_SHOWN = 3
 #: By the table of costs. Below it, waking other threads takes longer than they save.
 SHARED_COST = 8
 
-
-@dataclass(frozen=True)
-class Request:
-    """What to say about each image."""
-
-    top: int = 3
-    explain: bool = False
-    min_confidence: float = 0.0
-
-    def __post_init__(self) -> None:
-        if not (self.top >= 1 and 0 <= self.min_confidence <= 1):
-            raise FeatcombError("top must be at least 1, and min_confidence from 0 to 1.")
+__all__ = ["Predictor", "Request"]
 
 
 class Predictor:
-    """A trained model. Images are paths, Pillow images or arrays."""
+    """A trained model, as ``train`` and ``load`` return it.
+
+    An image is a path, bytes, a binary stream, a Pillow image, an RGB or gray array, or ``BGR(array)``.
+    """
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -58,27 +48,53 @@ class Predictor:
 
     @property
     def summary(self) -> TrainingSummary:
+        """What training found: the fields of ``inspect --json``."""
         return self.model.summary
 
     @property
     def classes(self) -> list[str]:
+        """The classes or the tags, in the order of the columns of ``predict_proba``."""
         return self.model.summary.classes
 
+    @property
+    def extra_columns(self) -> tuple[str, ...]:
+        """The fields of its predictions that a label file needs besides the usual ones."""
+        return ("low", "high") if self.summary.task == "number" else ()
+
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to ``path``. Raises ``FeatcombError`` if a file that is no model is there."""
         write_model(self.model, path)
 
     @overload
     def predict(self, images: ImageSource, *, jobs: int | None = None) -> Any: ...
     @overload
-    def predict(self, images: Iterable[ImageSource], *, jobs: int | None = None) -> list[str]: ...
+    def predict(self, images: Iterable[ImageSource], *, jobs: int | None = None) -> list[Any]: ...
     def predict(self, images: Any, *, jobs: int | None = None) -> Any:
-        """The label of one image, or a list of the labels of several. An unreadable image is an error."""
-        labels = [prediction.label for prediction in self._all_readable(images, 1, jobs)]
-        return labels[0] if _is_one_image(images) else labels
+        """The label of one image, or a list of the labels of several.
+
+        Args:
+            images: One image, or several.
+            jobs: The cores to use; all by default.
+
+        Raises:
+            FeatcombError: An image can't be read.
+        """
+        labels = [prediction.label for prediction in self.classify_all(images, 1, jobs)]
+        return labels[0] if self._is_one_image(images) else labels
 
     def predict_proba(self, images: Any, *, jobs: int | None = None) -> NDArray[np.float64]:
-        """A row an image, with a column for each of ``classes``."""
-        predictions = self._all_readable(images, len(self.classes), jobs)
+        """The probabilities: a row an image, with a column for each of ``classes``.
+
+        Args:
+            images: One image, or several.
+            jobs: The cores to use; all by default.
+
+        Raises:
+            FeatcombError: An image can't be read, or the model gives a number.
+        """
+        if not self.classes:
+            raise FeatcombError("A model of a number has no probabilities. classify gives its interval.")
+        predictions = self.classify_all(images, len(self.classes), jobs)
         rows = [[prediction.top[label] for label in self.classes] for prediction in predictions]
         return np.array(rows).reshape(-1, len(self.classes))
 
@@ -91,8 +107,16 @@ class Predictor:
         min_confidence: float = 0.0,
         jobs: int | None = None,
     ) -> list[Prediction]:
-        """A full answer for each image; an unreadable one gets the status ``error``."""
-        sources = [images] if _is_one_image(images) else images
+        """A full answer for each image; an unreadable one gets the status ``error``.
+
+        Args:
+            images: One image, or several.
+            top: How many of the likeliest classes to list.
+            explain: Also name the most similar training images, and say what each feature contributed.
+            min_confidence: Answers below this, from 0 to 1, are ``unsure``.
+            jobs: The cores to use; all by default.
+        """
+        sources = [images] if self._is_one_image(images) else images
         with workers_for(sources, jobs) as workers:
             return list(self.stream(sources, Request(top, explain, min_confidence), workers))
 
@@ -100,6 +124,8 @@ class Predictor:
         self, images: Iterable[ImageSource], request: Request, workers: Workers, total: int | None = None
     ) -> Iterator[Prediction]:
         """Predictions in the images' order, in memory that does not grow with their number."""
+        if request.min_confidence and not self.classes:
+            raise FeatcombError("--min-confidence does not apply to a number, which has an interval instead.")
         total = len(images) if isinstance(images, Sized) else total
         located = (_Located.of(image, elsewhere=not workers.is_local) for image in images)
         mapper = workers.brief_map if total == 1 and workers.is_local and self._is_worth_sharing else None
@@ -118,6 +144,10 @@ class Predictor:
         steps = [feature(name).steps for name in self.summary.selected]
         return Costs(steps, [0] * len(steps), self.model.recipe.view.size)(range(len(steps))) >= SHARED_COST
 
+    def _is_one_image(self, images: object) -> bool:
+        """What is neither an image nor several is taken for one, and named as unreadable."""
+        return is_one_image(images, self.model.recipe.view.channels) or not isinstance(images, Iterable)
+
     def _score(self, images: list[Pixels], mapper: Map | None) -> Findings:
         """With a ``mapper``, each lane of features is computed on its own thread, when first read."""
         parts, found = self.model.machine.parts, Features()
@@ -131,7 +161,8 @@ class Predictor:
 
         return self._scorer(features, len(images), mapper or map)
 
-    def _all_readable(self, images: Any, top: int, jobs: int | None) -> list[Prediction]:
+    def classify_all(self, images: Any, top: int, jobs: int | None) -> list[Prediction]:
+        """``classify`` of ``images`` with ``top`` and ``jobs``, where an unreadable image is an error."""
         predictions = self.classify(images, top=top, jobs=jobs)
         for number, prediction in enumerate(predictions):
             if prediction.status == "error":
@@ -143,81 +174,38 @@ class Predictor:
 class _Located:
     shown: str
     source: ImageSource
+    cause: str = ""
 
     @classmethod
     def of(cls, image: ImageSource, *, elsewhere: bool) -> "_Located":
-        if not isinstance(image, str | os.PathLike):
-            return cls("", image)
+        shown = os.fspath(image) if isinstance(image, str | os.PathLike) else ""
+        try:
+            source = settled(image)
+        except UnreadableImageError as error:
+            return cls(shown, b"", str(error))
         # A worker on another machine starts in another folder.
-        return cls(os.fspath(image), Path(image).absolute() if elsewhere else image)
+        return cls(shown, Path(shown).absolute() if elsewhere and shown and source is image else source)
 
 
 def _predict_batch(
     predictor: Predictor, request: Request, mapper: Map | None, images: list[_Located]
 ) -> list[Prediction]:
-    model, pixels, causes = predictor.model, [], {}
+    model, decoded = predictor.model, []
+    causes = {at: image.cause for at, image in enumerate(images) if image.cause}
     for at, image in enumerate(images):
         try:
-            pixels.append(decode(image.source, model.recipe.view))
+            if at not in causes:
+                decoded.append(decode_with_side(image.source, model.recipe.view))
         except UnreadableImageError as error:
             causes[at] = str(error)
-    answers = iter(_answers(model, predictor._score(pixels, mapper), request) if pixels else [])
+    found = iter(
+        answers(model, decoded, predictor._score([pixels for pixels, _ in decoded], mapper), request)
+        if decoded
+        else []
+    )
     return [
         Prediction(image.shown, "", None, "error", causes[at])
         if at in causes
-        else replace(next(answers), path=image.shown)
+        else replace(next(found), path=image.shown)
         for at, image in enumerate(images)
     ]
-
-
-def _answers(model: Model, found: Findings, request: Request) -> Iterator[Prediction]:
-    classes, totals = model.summary.classes, compressed(found.scores.total)
-    familiarities = model.familiarity(
-        model.calibration.levelled(totals), found.resemblances, found.decoy_scores
-    )
-    for row, probabilities in enumerate(model.calibration.probabilities(totals)):
-        ranking = np.argsort(-probabilities, kind="stable")
-        confidence, familiarity = float(probabilities[ranking[0]]), float(familiarities[row])
-        status: Status = "unsure" if confidence < request.min_confidence else "ok"
-        yield Prediction(
-            "",
-            classes[ranking[0]],
-            confidence,
-            "unfamiliar" if familiarity < 0 else status,
-            top={classes[label]: float(probabilities[label]) for label in ranking[: request.top]},
-            familiarity=familiarity,
-            explanation=_explanation(model, found, row, *ranking[:2]) if request.explain else None,
-        )
-
-
-def _explanation(model: Model, found: Findings, row: int, label: int, runner_up: int) -> Explanation:
-    scores, similarities, classes = found.scores, found.similarities()[row], model.summary.classes
-    # The features share the log odds in proportion to their leads.
-    pair = scores.total[row, [label, runner_up]].astype(np.float64)
-    slope = np.ptp(compressed(pair)) / np.ptp(pair) if np.ptp(pair) else 1
-    leads = (
-        slope
-        * model.calibration.sharpness
-        * (scores.by_part[:, row, label] - scores.by_part[:, row, runner_up])
-    )
-    return Explanation(
-        [
-            Neighbour(model.stored_names[at], classes[model.stored_labels[at]], float(similarities[at]))
-            for at in _largest(similarities, NEIGHBOURS_SHOWN)
-        ],
-        dict(sorted(zip(model.summary.selected, leads.tolist(), strict=True), key=lambda pair: -pair[1])),
-    )
-
-
-def _largest(values: NDArray, count: int) -> NDArray[np.intp]:
-    """Their places, without sorting the rest. Of equal values the first wins."""
-    rank = max(len(values) - count, 0)
-    places = np.flatnonzero(values >= np.partition(values, rank)[rank])
-    return places[np.argsort(-values[places], kind="stable")[:count]]
-
-
-def _is_one_image(images: object) -> bool:
-    """An array of three axes is a stack of gray images, unless its last axis could be channels."""
-    if isinstance(images, np.ndarray):
-        return images.ndim == 2 or (images.ndim == 3 and images.shape[2] <= 4)
-    return isinstance(images, str | os.PathLike | Image.Image)

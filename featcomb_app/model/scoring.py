@@ -11,20 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractors.arrays import Floats
-from extractors.feature import signed_bytes
 from extractors.names import feature
+from extractors.packing import signed_bytes
 from featcomb_app.errors import FeatcombError
 from featcomb_app.features.recipe import Reader
-from featcomb_app.learning.blocks import Map, blocks
-from featcomb_app.learning.kernels.kernel import (
-    CHORD_SLOPE,
-    Reference,
-    distances_to,
-    inverse_lengths,
-    kernel,
-    strip_width,
-)
-from featcomb_app.learning.kernels.products import products, squared_lengths
+from featcomb_app.learning.blocks import Map
+from featcomb_app.learning.kernels.kernel import Reference, distances_to
+from featcomb_app.learning.kernels.products import inverse_lengths, products, squared_lengths
 from featcomb_app.learning.kernels.sketch import SKETCH_LENGTH, add_by_class, add_to_sketches
 from featcomb_app.model.contents import Machine, Model, Part
 
@@ -45,34 +38,21 @@ class PartKernel:
             if self._calls == 2:
                 self._kept = list(self._references())
         distances = distances_to(self._kept or self._references(), self._feature.unpack(packed))
-        return weighted_kernel(self._part, distances)
+        return self._part.weighted_kernel(distances)
 
     def _references(self) -> Iterator[Reference]:
-        for strip in blocks(len(self._packed), strip_width(self._feature.metric)):
-            yield Reference(self._feature.metric, self._feature.unpack(self._packed[strip]))
-
-
-def weighted_kernel(part: Part, distances: Floats) -> Floats:
-    """In place of the distances."""
-    values = kernel(distances, part.scale, linear=part.is_linear)
-    values *= np.float32(part.weight)
-    return values
-
-
-def cosine_gain(part: Part) -> float:
-    """A linear part's weighted kernel is ``weight - gain + gain * cosine``."""
-    return 2 * CHORD_SLOPE * part.weight / part.scale
+        return self._part.kernel.references(self._packed, self._feature.unpack)
 
 
 def sketches(parts: list[Part], features: Reader, count: int) -> NDArray[np.int8]:
     """One row an image, whose cosines approximate the mean of the linear parts' cosines."""
-    linear = [part for part in parts if part.is_linear]
+    linear = [part for part in parts if part.kernel.folds]
     if not linear:
         return np.zeros((count, 0), np.int8)
     sums = np.zeros((count, SKETCH_LENGTH), np.float32)
     for part in linear:
         rows = features(part.name)
-        scales = np.float32(cosine_gain(part) ** 0.5) * inverse_lengths(squared_lengths(rows))
+        scales = np.float32(part.cosine_gain**0.5) * inverse_lengths(squared_lengths(rows))
         add_to_sketches(rows, scales, zlib.crc32(part.name.encode()), sums)
     return np.array([signed_bytes(row)[0] for row in sums])
 
@@ -92,7 +72,7 @@ class Scorer:
         self._kernels = {
             part.name: PartKernel(part, machine.stored[part.name])
             for part in machine.parts
-            if not part.is_linear
+            if not part.kernel.folds
         }
 
     def __call__(self, features: Reader, count: int, mapper: Map = map) -> Scores:
@@ -112,10 +92,10 @@ class Scorer:
 
     def _score_part(self, part: Part, packed: NDArray) -> tuple[Floats, Floats | float]:
         machine = self._machine
-        expected = machine.folded[part.name][0] if part.is_linear else machine.stored[part.name]
+        expected = machine.folded[part.name][0] if part.kernel.folds else machine.stored[part.name]
         if packed.shape[1:] != expected.shape[1:]:
             raise FeatcombError(f"The model is damaged: its {part.name} has the wrong length. Train again.")
-        if part.is_linear:
+        if part.kernel.folds:
             weights, steps = machine.folded[part.name]
             return products(packed, weights) * steps * inverse_lengths(squared_lengths(packed))[:, None], 0
         rows = self._kernels[part.name](packed)
@@ -136,7 +116,7 @@ class Findings:
 
     scores: Scores
     decoy_scores: Floats
-    #: Each image's mean similarity to the stored images of each class.
+    #: Each image's mean similarity to the stored images of each stratum.
     resemblances: NDArray[np.float64]
     #: Each image's similarity to each stored image, worked out when first asked for.
     similarities: Callable[[], Floats]
@@ -146,13 +126,13 @@ class ModelScorer:
     """Both of a model's machines. In its similarities, sketches stand in for the linear parts."""
 
     def __init__(self, model: Model) -> None:
-        self._classifier, self._lookout = Scorer(model.machine), Scorer(model.lookout)
-        self._linear = [part for part in model.machine.parts if part.is_linear]
-        self._gain = sum(map(cosine_gain, self._linear))
+        self._classifier, self._novelty_detector = Scorer(model.machine), Scorer(model.novelty_detector)
+        self._linear = [part for part in model.machine.parts if part.kernel.folds]
+        self._gain = sum(part.cosine_gain for part in self._linear)
         self._constant = sum(part.weight for part in self._linear) - self._gain
-        self._labels, self._sketches = np.array(model.stored_labels), model.sketches
+        self._labels, self._sketches = np.array(model.stored_strata), model.sketches
         self._scales = inverse_lengths(squared_lengths(model.sketches))
-        self._class_sizes = np.bincount(self._labels, minlength=len(model.summary.classes))
+        self._class_sizes = np.bincount(self._labels, minlength=len(model.familiarity.cohesion))
         # The mean cosine with a class's sketches is one product with the sum of their directions.
         self._class_sketches = np.zeros((len(self._class_sizes), model.sketches.shape[1]), np.float32)
         add_by_class(model.sketches, self._scales, self._labels, self._class_sketches)
@@ -173,4 +153,6 @@ class ModelScorer:
             return scores.similarities + self._constant + gains[:, None] * cosines
 
         resemblances = np.array(totals) / np.maximum(self._class_sizes, 1)
-        return Findings(scores, self._lookout(features, count).total[:, 0], resemblances, similarities)
+        return Findings(
+            scores, self._novelty_detector(features, count).total[:, 0], resemblances, similarities
+        )

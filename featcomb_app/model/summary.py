@@ -1,6 +1,13 @@
-"""What training found, as a model stores it. Accuracies are means of the per-class recalls, from 0 to 1."""
+"""What training found, as a model stores it.
 
-from dataclasses import dataclass
+An accuracy runs from 0 to 1. It is the mean of the classes' recalls, the mean average precision of tags, or
+the R² of a number.
+"""
+
+from dataclasses import dataclass, field
+
+from featcomb_app.learning.targets.metrics import NumberFigures, TagFigures, Threshold
+from featcomb_app.presets import Task
 
 
 @dataclass(frozen=True)
@@ -35,12 +42,20 @@ class ClassRecall:
 
 
 @dataclass(frozen=True)
-class Threshold:
-    """What accepting only answers of at least this confidence buys."""
+class DriftResult:
+    """The held-out figure for copies of the training images that have one kind of drift."""
 
-    confidence: float
-    kept: float
-    accuracy: float | None
+    kind: str
+    accuracy: float
+    #: The labels depend on this kind of change, so the model was not taught to overlook it.
+    matters: bool
+    is_sensitive: bool
+
+
+@dataclass(frozen=True)
+class LearningPoint:
+    images: int
+    accuracy: float
 
 
 @dataclass(frozen=True)
@@ -48,6 +63,7 @@ class TrainingSummary:
     preset: str
     seed: int
     images: int
+    #: The classes or the tags; none for a number.
     classes: list[str]
     selected: list[str]
     features: list[FeatureScore]
@@ -56,7 +72,7 @@ class TrainingSummary:
     #: The order whose peak won, and the number of its points up to the peak.
     order: str
     peak: int
-    #: None when nothing can be held out, as with one image a class.
+    #: None when nothing can be held out, as with one image a class, and for tasks other than classes.
     estimated_accuracy: float | None
     accuracy_interval: tuple[float, float] | None
     per_class: list[ClassRecall]
@@ -64,3 +80,17 @@ class TrainingSummary:
     #: The working resolution, and the training images that the model stores features of.
     size: int
     stored_images: int
+    task: Task = "classes"
+    #: The columns that the labels came from, where they had to be named.
+    target: list[str] = field(default_factory=list)
+    #: The share of all held-out images that are right, and the share that are marked unfamiliar.
+    image_accuracy: float | None = None
+    unfamiliar_share: float | None = None
+    #: Groups of copies or related shots that were found, and the images in them.
+    related_groups: int = 0
+    related_images: int = 0
+    drift: list[DriftResult] = field(default_factory=list)
+    #: The held-out figure with a part of the images, and with all.
+    learning_curve: list[LearningPoint] = field(default_factory=list)
+    tags: TagFigures | None = None
+    number: NumberFigures | None = None

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache, cached_property
 from itertools import chain, islice
+from numbers import Integral
 from typing import Any, Self, TypeVar
 
 from featcomb_app.errors import FeatcombError
@@ -34,8 +35,8 @@ class Workers:
     is_local = True
 
     def __init__(self, jobs: int | None = None, progress: Progress = no_progress) -> None:
-        if jobs is not None and jobs < 1 and jobs != -1:
-            raise FeatcombError(f"The number of jobs must be at least 1, not {jobs}.")
+        if jobs is not None and not (isinstance(jobs, Integral) and (jobs >= 1 or jobs == -1)):
+            raise FeatcombError(f"The number of jobs must be at least 1, not {jobs!r}.")
         self._asked, self.progress = jobs, progress
         self._exits = ExitStack()
 

@@ -3,7 +3,8 @@
 import math
 
 from featcomb_app.analysis.results import CalibrationBin, Comparison, ComparisonRound
-from featcomb_app.model.summary import Threshold, TrainingSummary
+from featcomb_app.learning.targets.metrics import Threshold
+from featcomb_app.model.summary import TrainingSummary
 from featcomb_app.reports.charts import LineChart, Point, against_count, number_axis
 
 

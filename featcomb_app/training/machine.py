@@ -6,29 +6,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractors.arrays import Floats
-from extractors.feature import signed_bytes
+from extractors.packing import signed_bytes
 from featcomb_app.features.recipe import Reader
 from featcomb_app.learning.blocks import Map, blocks
-from featcomb_app.learning.kernels.kernel import inverse_lengths
-from featcomb_app.learning.kernels.products import squared_lengths
+from featcomb_app.learning.kernels.products import inverse_lengths, squared_lengths
 from featcomb_app.model.contents import Machine, Part
-from featcomb_app.model.scoring import cosine_gain
 
 
 def build_machine(
     parts: list[Part], features: Reader, coefficients: NDArray, bias: NDArray, mapper: Map
 ) -> Machine:
     coefficients = np.ascontiguousarray(coefficients, np.float32)
-    linear = [part for part in parts if part.is_linear]
+    linear = [part for part in parts if part.kernel.folds]
     folded = {part.name: _fold(part, features(part.name), coefficients, mapper) for part in linear}
-    constant = sum(part.weight - cosine_gain(part) for part in linear)
+    constant = sum(part.weight - part.cosine_gain for part in linear)
     bias = (bias + constant * coefficients.sum(axis=0, dtype=np.float64)).astype(np.float32)
-    stored = {part.name: features(part.name) for part in parts if not part.is_linear}
+    stored = {part.name: features(part.name) for part in parts if not part.kernel.folds}
     return Machine(parts, coefficients, bias, stored, folded)
 
 
 def _fold(part: Part, rows: NDArray, coefficients: Floats, mapper: Map) -> tuple[NDArray[np.int8], Floats]:
-    shares = (coefficients * (cosine_gain(part) * inverse_lengths(squared_lengths(rows)))[:, None]).T
+    shares = (coefficients * (part.cosine_gain * inverse_lengths(squared_lengths(rows)))[:, None]).T
     packed, steps = np.empty((len(shares), rows.shape[1]), np.int8), np.empty(len(shares), np.float32)
 
     def columns(classes: slice, run: slice) -> Floats:

@@ -1,66 +1,86 @@
-"""The lookout: a small second machine that tells training images from decoys.
+"""A small second machine that tells training images from decoys, and the familiarity that it is a clue to.
 
-A classifier has seen only its own classes, and may be sure of a plain texture. The lookout has seen what
-they are not.
+A classifier has seen only its own classes, and may be sure of a plain texture. This one has seen what they
+are not.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from extractors.arrays import Floats, Indices
 from extractors.names import feature
-from featcomb_app.features.decoys import decoy
+from featcomb_app.features.disturbances import Disturbance
 from featcomb_app.features.recipe import stacked
-from featcomb_app.features.scanning import Scan
-from featcomb_app.learning.kernels.kernel import pairwise_distances
-from featcomb_app.learning.solvers.least_squares import LeastSquares, joint_groups
+from featcomb_app.learning.familiarity import Familiarity
+from featcomb_app.learning.pipeline import Learned
+from featcomb_app.learning.solvers.least_squares import LeastSquares
+from featcomb_app.learning.targets.classes import ClassTarget
+from featcomb_app.learning.targets.target import Target
 from featcomb_app.model.contents import Machine, Part
-from featcomb_app.model.scoring import weighted_kernel
+from featcomb_app.model.scoring import Scorer
+from featcomb_app.training.candidates import ImageCandidates
 from featcomb_app.training.machine import build_machine
-from featcomb_app.training.selecting import Study
 
-REAL_IMAGES = 320
 DECOYS = 64
 
 
-@dataclass(frozen=True)
-class Lookout:
-    #: Its one score is near 0 for an image like those of training, and near 1 for a decoy.
-    machine: Machine
-    #: The training images that it learned from, and their scores while their group was held out.
-    rows: Indices
-    held_out: Floats
+def learn_familiarity(
+    candidates: ImageCandidates, target: Target, learned: Learned, seed: int
+) -> tuple[Machine, Familiarity, NDArray[np.float64]]:
+    """The detector, the measure, and its value for each held-out row."""
+    fit, sample = learned.fit, candidates.sample
+    parts = _cheap_parts(candidates.parts(learned.selection.weights))
+    machine, held_out = _train_detector(candidates, target, parts, seed)
+
+    # A row is fairly scored if the detector held it out, or never saw its group.
+    unseen = np.flatnonzero(~np.isin(fit.rows, sample))
+    decoy_scores, fair = (
+        np.zeros(len(fit.rows), np.float32),
+        ~np.isin(target.groups[fit.rows], target.groups[sample]),
+    )
+    if len(unseen):
+        features = candidates.features(candidates.parts(learned.selection.weights), fit.rows[unseen])
+        decoy_scores[unseen] = Scorer(machine)(features, len(unseen)).total[:, 0]
+    _, among_held_out, among_sample = np.intersect1d(fit.rows, sample, return_indices=True)
+    decoy_scores[among_held_out], fair[among_held_out] = held_out[among_sample], True
+    fair &= target.judged[fit.rows]
+    clues = fit.held_out, fit.resemblances, decoy_scores
+    seen = fit.held_out[fair], fit.resemblances[fair], decoy_scores[fair]
+    familiarity = Familiarity.fit(learned.calibration, *seen, target.strata[fit.rows[fair]])
+    return machine, familiarity, familiarity(learned.calibration, *clues)
 
 
-def train_lookout(study: Study, seed: int) -> Lookout:
-    provider, parts = study.provider, _cheap_parts(study.parts)
-    chosen = study.images.task.part(study.sample).sample(REAL_IMAGES, fewest=1)
-    rows, names = study.sample[chosen], [part.name for part in parts]
-    parents = rows[:DECOYS]
-
-    def decoy_of(row: int) -> Scan:
-        parent = study.images.scans[row]
-        random = np.random.default_rng([seed, *parent.digest[:8]])
-        return Scan.of(decoy(parent.pixels(provider.recipe.view), random))
-
-    decoys = list(provider.workers.map(decoy_of, parents))
+def _train_detector(
+    candidates: ImageCandidates, target: Target, parts: list[Part], seed: int
+) -> tuple[Machine, NDArray]:
+    """Its one score is 1 higher for a decoy. The second result is the sample's held-out scores."""
+    provider, sample, names = candidates.provider, candidates.sample, [part.name for part in parts]
+    parents = sample[target.part(sample).sample(DECOYS, fewest=1)]
+    decoys = [
+        replace(one, disturbance=Disturbance(("decoy",), seed + int.from_bytes(one.scan.digest[:4])))
+        for one in (candidates.samples[row] for row in parents)
+    ]
     spoilt = stacked(list(provider.features(decoys, names, "Learning what is unfamiliar")), names)
-    features = {name: np.concatenate([study.sample_features[name][chosen], spoilt[name]]) for name in names}
+    real = candidates.features(parts, sample)
 
-    def part_kernel(part: Part) -> Floats:
-        entry = feature(part.name)
-        return weighted_kernel(part, pairwise_distances(entry.metric, entry.unpack(features[part.name])))
+    def features(name: str) -> NDArray:
+        return np.concatenate([real(name), spoilt[name]])
 
-    kernel = np.sum(list(provider.workers.map(part_kernel, parts)), axis=0)
-    is_decoy = (np.arange(len(kernel)) >= len(rows)).astype(np.float32)[:, None]
-    groups = study.images.task.groups[np.concatenate([rows, parents])]
-    fit = LeastSquares(kernel, is_decoy, joint_groups(groups))
-    machine = build_machine(parts, features.__getitem__, fit.coefficients, fit.bias, provider.workers.map)
-    return Lookout(machine, rows, fit.held_out[: len(rows), 0])
+    def decoy_rows(part: Part) -> NDArray:
+        rows = feature(part.name).unpack(features(part.name))
+        return part.weighted_kernel(part.kernel.cross_distances(rows[len(sample) :], rows))
+
+    across = np.sum(list(provider.workers.map(decoy_rows, parts)), axis=0)
+    known = sum(part.weight * candidates.kernels[provider.names.index(part.name)] for part in parts)
+    kernel = np.vstack([np.hstack([known, across[:, : len(sample)].T]), across])
+    is_decoy = (np.arange(len(kernel)) >= len(sample)).astype(np.intp)
+    fit = LeastSquares(kernel, ClassTarget(is_decoy, target.groups[np.concatenate([sample, parents])], 2))
+    machine = build_machine(parts, features, fit.coefficients[:, 1:], fit.bias[1:], provider.workers.map)
+    return machine, fit.held_out[: len(sample), 1]
 
 
 def _cheap_parts(parts: list[Part]) -> list[Part]:
-    """The linear parts, which cost next to nothing to apply; failing those, the heaviest one."""
-    cheap = [part for part in parts if part.is_linear] or parts[:1]
+    """Those that fold, which cost next to nothing to apply; failing those, the heaviest one."""
+    cheap = [part for part in parts if part.kernel.folds] or parts[:1]
     return [replace(part, weight=part.weight / sum(one.weight for one in cheap)) for part in cheap]

@@ -3,17 +3,22 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 
 from extractors import names
 from featcomb_app.errors import FeatcombError
 from featcomb_app.features.cache import Cache
 from featcomb_app.images.view import Crop
-from featcomb_app.presets import PRESETS
+from featcomb_app.model.contents import Model
+from featcomb_app.model.file import read_model
+from featcomb_app.presets import PRESETS, TASKS, Task
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    #: ``classes``, ``tags``, ``number`` or ``anomaly``. None is the task of ``from_model``, or else classes.
+    task: Task | None = None
     #: ``default``, ``paper`` or ``fast``. None is the preset of ``from_model``, or else the default.
     preset: str | None = None
     #: Names or sets of names to choose among instead of the preset's; with a leading ``+``, as well as them.
@@ -25,6 +30,8 @@ class Options:
     #: Images are scaled to about ``size * size`` pixels. None chooses by the images.
     size: int | None = None
     crop: Crop | None = None
+    #: The values of a high-depth image that are black and white. None fits them to the images.
+    intensity_range: tuple[float, float] | None = None
     seed: int = 0
     #: An earlier model, whose view and vocabularies are kept so that cached features stay valid.
     from_model: str | os.PathLike[str] | None = None
@@ -37,6 +44,20 @@ class Options:
             )
         if not (isinstance(self.seed, Integral) and 0 <= self.seed < 2**64):
             raise FeatcombError(f"The seed must be a whole number from 0 to 2^64 - 1, not {self.seed!r}.")
+        object.__setattr__(self, "seed", int(self.seed))
+        if self.task not in (None, *TASKS):
+            raise FeatcombError(f"There is no task called {self.task!r}. Choose from {', '.join(TASKS)}.")
+        listed = self.features if isinstance(self.features, list | tuple) else [self.features or ""]
+        if not all(isinstance(name, str) for name in listed):
+            raise FeatcombError(f"features must be names, such as 'sift,colour', not {self.features!r}.")
+
+    @cached_property
+    def earlier(self) -> Model | None:
+        return None if self.from_model is None else read_model(self.from_model)
+
+    @property
+    def chosen_task(self) -> Task:
+        return self.task or (self.earlier.summary.task if self.earlier else "classes")
 
     def candidates(self, preset: str, earlier: list[str] | None = None) -> list[str]:
         """``earlier`` stands in for the preset's features."""

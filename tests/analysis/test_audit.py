@@ -3,10 +3,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from featcomb_app.analysis import audit
-from featcomb_app.datasets.reading import read_examples
-from featcomb_app.parallel.workers import Workers
-from featcomb_app.training.options import Options
+import featcomb_app
 from tests.command import featcomb, featcomb_json
 from tests.pictures import save, texture, texture_folder
 
@@ -33,14 +30,14 @@ def test_each_planted_fault_is_found(tmp_path):
     ]
     assert list(map(names, result["conflicts"])) == [["blobs-2.png", "strayed.jpg"]]
     assert names(result["outliers"][:1]) == ["black.png"] and result["small_classes"] == {"rings": 4}
-    assert [names(leak.values()) for leak in result["leaks"]] == [["leaked.png", "stripes-3.png"]]
+    assert [names([leak["path"], leak["other"]]) for leak in result["leaks"]] == [
+        ["leaked.png", "stripes-3.png"]
+    ]
     assert "wrong.png" in (tmp_path / "page.html").read_text(encoding="utf-8")
     assert "wrong.png: checks, but looks like stripes" in featcomb("audit", data).stdout
 
 
 def test_a_large_set_is_audited_in_parts(tmp_path, monkeypatch):
-    monkeypatch.setattr(audit, "EXACT_LIMIT", 30)
+    monkeypatch.setattr("featcomb_app.learning.solvers.landmarks.EXACT_LIMIT", 30)
     wrong = save(texture("stripes", 50), texture_folder(tmp_path, range(20)) / "checks" / "wrong.png")
-    examples = read_examples([tmp_path], purpose="all")
-    with Workers() as workers:
-        assert audit.audit(examples, None, Options(preset="fast"), workers).suspects[0].path == str(wrong)
+    assert featcomb_app.audit(tmp_path, preset="fast").suspects[0].path == str(wrong)

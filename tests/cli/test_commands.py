@@ -225,7 +225,7 @@ def test_it_runs_where_nothing_can_be_cached(test_folder, train_folder, tmp_path
         str(tmp_path / "home"),
     )
     done = featcomb("train", train_folder, "-o", "model", "--features", "gvh", cwd=tmp_path, **homes)
-    assert "Compiling" in done.stderr and (tmp_path / "model").exists() and not list(tmp_path.rglob("*.loop"))
+    assert "Compiling" in done.stderr and (tmp_path / "model").exists() and not list(tmp_path.rglob("*.nbc"))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")

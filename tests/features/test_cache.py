@@ -10,7 +10,7 @@ import featcomb_app
 from featcomb_app.features.cache import Cache
 from featcomb_app.features.distance_cache import remembered_distances
 from featcomb_app.features.recipe import Recipe
-from featcomb_app.learning.kernels.kernel import pairwise_distances
+from featcomb_app.learning.kernels.kernel import KERNELS
 from featcomb_app.model.file import model_digest
 from tests.command import featcomb
 from tests.pictures import save, texture, texture_folder
@@ -42,7 +42,7 @@ def digest(data, **options):
 
 def test_corrections_reuse_everything_and_added_images_cost_only_themselves(data, tmp_path, extracted):
     featcomb_app.train(data, preset="fast").save(tmp_path / "first")
-    assert len(extracted) == 2 * 18  # Each image, and its decoy.
+    assert len(extracted) == 4 * 18  # Each image, its two drifted copies and its decoy.
     (data / "blobs" / "blobs-0.png").rename(data / "checks" / "moved.png")
     digest(data)
     assert len(extracted) == 2 * 18
@@ -105,5 +105,7 @@ def test_remembered_distances_are_the_very_ones_of_a_fresh_run(seed, metric, fir
     for _ in range(3):
         chosen = np.sort(np.append(random.choice(330, 310, replace=False), [5, 5]))
         digests = [int(row).to_bytes(2) for row in chosen]
-        found = remembered_distances(Cache(), f"{seed} {metric}", digests, metric, rows[chosen], first=first)
-        np.testing.assert_array_equal(found, pairwise_distances(metric, rows[chosen], first=first))
+        found = remembered_distances(
+            Cache(), f"{seed} {metric}", digests, KERNELS[metric](), rows[chosen], first=first
+        )
+        np.testing.assert_array_equal(found, KERNELS[metric]().pairwise_distances(rows[chosen], first=first))

@@ -5,6 +5,7 @@ import zipfile
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -144,7 +145,7 @@ def test_refusals_name_their_cause(scratch):
     huge = {"arrays": manifest["arrays"] | {"offsets": {"dtype": "<f4", "shape": [10**9, 10**9]}}}
     objects = {"arrays": manifest["arrays"] | {"offsets": {"dtype": "|O", "shape": [3]}}}
     for change, cause in (
-        ({"version": 2}, "newer model format"),
+        ({"version": 3}, "newer model format"),
         (huge, "arrays claim"),
         (objects, "dtype"),
         ({"digest": "0"}, "checksum"),
@@ -176,7 +177,8 @@ def test_a_failed_save_keeps_the_earlier_model(tmp_path):
     write_model(model, tmp_path / "model")
     with pytest.raises(ValueError, match="JSON"):
         write_model(
-            replace(model, calibration=replace(model.calibration, sharpness=np.inf)), tmp_path / "model"
+            replace(model, calibration=msgspec.structs.replace(model.calibration, sharpness=np.inf)),
+            tmp_path / "model",
         )
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
     assert model_digest(read_model(tmp_path / "model")) == model_digest(model)

@@ -13,9 +13,10 @@ from extractors.names import feature
 from featcomb_app import FeatcombError
 from featcomb_app.features.recipe import stacked
 from featcomb_app.images.decode import decode
-from featcomb_app.learning.kernels.kernel import cross_distances
+from featcomb_app.learning.kernels.kernel import KERNELS
+from featcomb_app.learning.solvers.svm import fit_svm
 from featcomb_app.model.predictor import Predictor
-from featcomb_app.model.scoring import Scorer, weighted_kernel
+from featcomb_app.model.scoring import Scorer
 from tests.command import featcomb_json
 from tests.pictures import TEXTURES, labelled, photo_like, save, texture
 
@@ -88,7 +89,7 @@ def test_only_the_selected_features_are_computed(train_folder, monkeypatch):
 
 
 def test_folded_weights_score_as_the_kernel_does(train_folder):
-    model = featcomb_app.train(train_folder, features="quick_fv").model
+    model = featcomb_app.train(train_folder, features="quick_fv", preset="paper").model
     (part,), recipe = model.machine.parts, model.recipe
 
     def features(sources):
@@ -97,14 +98,17 @@ def test_folded_weights_score_as_the_kernel_does(train_folder):
         )
 
     stored, new = (
-        features([train_folder / name for name in model.stored_names]),
+        features([train_folder / name for name in model.training.names]),
         features([texture("rings", 0)]),
     )
-    rows = weighted_kernel(
-        part, cross_distances(feature(part.name).metric, new[part.name], stored[part.name])
+    rows = part.weighted_kernel(
+        KERNELS[feature(part.name).metric]().cross_distances(new[part.name], stored[part.name])
     )
+    labels = np.unique(model.training.labels, return_inverse=True)[1]
+    among = part.weighted_kernel(part.kernel.pairwise_distances(stored[part.name]))
+    bias = fit_svm(among, labels, 3)[1]
     np.testing.assert_allclose(
-        Scorer(model.machine)(new.get, 1).total, (rows + 1) @ model.machine.coefficients, atol=2e-3
+        Scorer(model.machine)(new.get, 1).total, rows @ model.machine.coefficients + bias, atol=0.02
     )
 
 
@@ -126,7 +130,7 @@ def test_an_explanation_names_the_image_itself_and_adds_up(model, train_folder):
 def test_the_neighbours_shown_are_the_nearest_whatever_the_batch(model, monkeypatch):
     images = labelled(texture, TEXTURES, range(300, 304))[0]
     shown = [one.explanation.neighbours for one in model.classify(images, explain=True, jobs=1)]
-    monkeypatch.setattr("featcomb_app.model.predictor.NEIGHBOURS_SHOWN", 10**6)
+    monkeypatch.setattr("featcomb_app.model.answering.NEIGHBOURS_SHOWN", 10**6)
     for image, nearest in zip(images, shown, strict=True):
         everyone = model.classify(image, explain=True)[0].explanation.neighbours
         assert len(everyone) == model.summary.stored_images

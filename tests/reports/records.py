@@ -5,8 +5,9 @@ from PIL import Image
 
 from featcomb_app.analysis import results
 from featcomb_app.labelling.digest import LabellingDigest
+from featcomb_app.learning.targets.metrics import Threshold
 from featcomb_app.model.prediction import Prediction
-from featcomb_app.model.summary import ClassRecall, CurvePoint, FeatureScore, Threshold, TrainingSummary
+from featcomb_app.model.summary import ClassRecall, CurvePoint, FeatureScore, TrainingSummary
 
 AWKWARD = ["<script>", '"a,b"', "=1+1", "$x^$", "猫", "قطة", "</script><b id='injected'>"]
 FEATURES = ["sift", "hog360", "gist", "lbp", "gvh"]

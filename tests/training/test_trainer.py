@@ -6,17 +6,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from sklearn.kernel_ridge import KernelRidge
 
 import featcomb_app
+from extractors.names import feature
 from featcomb_app import FeatcombError, ImageClassifier
 from featcomb_app.features import store
 from featcomb_app.features.decoys import decoy
 from featcomb_app.features.recipe import stacked
 from featcomb_app.images.decode import decode
-from featcomb_app.learning.selection import closed_form
+from featcomb_app.learning.methods import Method
+from featcomb_app.learning.solvers import landmarks
+from featcomb_app.learning.solvers.least_squares import OFFSET
 from featcomb_app.model.file import model_digest
 from featcomb_app.model.scoring import Scorer
-from featcomb_app.training import fitting
 from tests.pictures import TEXTURES, arrow, labelled, photo_like, save, texture, texture_folder, tinted
 
 FEW = "hog180,lbp_whole,quick_fv,quick_cov"
@@ -132,29 +135,48 @@ def test_unfamiliar_images_keep_their_best_label(model_path):
     assert np.mean([one.status == "unfamiliar" for one in familiar]) < 0.1
 
 
-def test_the_lookout_tells_decoys_from_new_images_of_the_classes(model_path):
+def test_the_novelty_detector_tells_decoys_from_new_images_of_the_classes(model_path):
     model = featcomb_app.load(model_path).model
     images = labelled(texture, TEXTURES, range(200, 210))[0]
     images += [decoy(image, np.random.default_rng(at)) for at, image in enumerate(images)]
     names = model.summary.selected
     rows = model.recipe.extract([decode(image, model.recipe.view) for image in images], names)
-    real, decoys = Scorer(model.lookout)(stacked(rows, names).get, len(rows)).total.reshape(2, -1)
+    real, decoys = Scorer(model.novelty_detector)(stacked(rows, names).get, len(rows)).total.reshape(2, -1)
     assert np.mean(decoys[:, None] > real) > 0.95
 
 
 def test_a_sample_and_files_on_disk_give_the_exact_fit_of_all_the_images(monkeypatch):
-    images, labels = labelled(texture, TEXTURES, range(20))
-    monkeypatch.setattr(closed_form, "SAMPLE", 30)
-    in_memory = fit(images, labels, features=FEW)
+    images, labels = labelled(faint, TEXTURES, range(20))
+    ridges, fit_kernel = [], Method.fit
+    monkeypatch.setattr("featcomb_app.training.trainer.method_for", lambda preset: Method(sample_size=48))
+    monkeypatch.setattr("featcomb_app.training.drifted_copies.MOST_COPIES", 0)
+    monkeypatch.setattr(Method, "fit", lambda *given: ridges.append(given[3].ridge) or fit_kernel(*given))
+    in_memory = fit(images, labels, features=FEW).model
     monkeypatch.setattr(store, "IN_MEMORY_BYTES", 0)
-    assert model_digest(fit(images, labels, features=FEW).model) == model_digest(in_memory.model)
-    assert in_memory.summary.stored_images == 60 and in_memory.predict(images) == labels
+    assert model_digest(fit(images, labels, features=FEW).model) == model_digest(in_memory)
+
+    recipe, parts, names = in_memory.recipe, in_memory.machine.parts, in_memory.summary.selected
+    pixels = [decode(image, recipe.view) for image in images + labelled(faint, TEXTURES, range(50, 53))[0]]
+    values = stacked(recipe.extract(pixels, names), names)
+    kernel = OFFSET + sum(
+        part.weighted_kernel(part.kernel.pairwise_distances(feature(part.name).unpack(values[part.name])))
+        for part in parts
+    )
+    targets = (np.array(labels)[:, None] == TEXTURES) - 1 / 3
+    exact = (
+        KernelRidge(alpha=ridges[0], kernel="precomputed")
+        .fit(kernel[:60, :60], targets)
+        .predict(kernel[60:, :60])
+    )
+    np.testing.assert_allclose(Scorer(in_memory.machine)(values.get, 69).total[60:], exact, atol=0.01)
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
 def test_a_large_set_moves_to_landmarks(monkeypatch, tmp_path, preset):
-    for name, value in (("EXACT_LIMIT", 50), ("LANDMARKS", 30), ("HELD_OUT", 30), ("CHUNK", 25)):
-        monkeypatch.setattr(fitting, name, value)
+    monkeypatch.setattr(landmarks, "EXACT_LIMIT", 50)
+    monkeypatch.setattr(landmarks, "LANDMARKS", 30)
+    monkeypatch.setattr("featcomb_app.learning.pipeline.HELD_OUT", 30)
+    monkeypatch.setattr("featcomb_app.training.candidates.CHUNK", 25)
     fit(*labelled(texture, TEXTURES, range(40)), features=FEW, preset=preset).save(tmp_path / "model")
     model = featcomb_app.load(tmp_path / "model")
     assert (model.summary.images, model.summary.stored_images) == (120, 30)

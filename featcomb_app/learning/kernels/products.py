@@ -37,6 +37,10 @@ def squared_lengths(rows: NDArray) -> Floats:
     return result
 
 
+def inverse_lengths(squares: Floats) -> Floats:
+    return np.reciprocal(np.sqrt(np.maximum(squares, np.float32(1e-12))))
+
+
 @compiled
 def _add_byte_products(rows: NDArray[np.int8], others: NDArray[np.int8], result: Floats) -> None:
     for j in range(len(others)):

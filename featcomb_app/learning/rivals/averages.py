@@ -19,5 +19,5 @@ def cv_weights(problem: Problem) -> NDArray[np.floating]:
 
 def dominant_set_weights(problem: Problem) -> NDArray[np.floating]:
     """Weights in proportion to the score that IAC ranks by."""
-    powers = [discriminative_power(kernel, problem.labels) for kernel in problem.train]
+    powers = [discriminative_power(np.maximum(kernel, 0), problem.labels) for kernel in problem.train]
     return weighted_svm_scores(problem, np.array(powers))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from extractors.arrays import Floats
+from extractors.arrays import Floats, Indices
 from featcomb_app.learning.solvers.svm import fit_svm, held_out_svm_scores
 
 
@@ -21,6 +21,8 @@ class Problem:
     folds: NDArray[np.integer]
     """The fold of each training image, for whatever a combiner must estimate on held-out data."""
     seed: int
+    groups: Indices | None = None
+    """Images of one group share a fold."""
 
 
 Combiner = Callable[[Problem], NDArray[np.floating]]

@@ -16,5 +16,5 @@ def geometric_mean(kernels: Floats) -> Floats:
     total = np.zeros_like(kernels[0])
     with np.errstate(divide="ignore"):
         for kernel in kernels:
-            total += np.log(kernel)
+            total += np.log(np.maximum(kernel, 0))  # A linear kernel can dip below zero.
     return np.exp(total / len(kernels))

@@ -1,4 +1,4 @@
-"""The default form of IAC: a weighted average, judged by the least-squares SVM's leave-one-out log loss."""
+"""The default form of IAC: a weighted average, judged by the least-squares SVM's leave-one-out loss."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractors.arrays import Floats
-from extractors.costs import Costs
 from featcomb_app.learning.blocks import Map
+from featcomb_app.learning.candidates import among
 from featcomb_app.learning.folds import stratified_folds
 from featcomb_app.learning.selection.iac import (
     DOMINANT_SET_ORDER,
@@ -21,11 +21,10 @@ from featcomb_app.learning.selection.iac import (
 )
 from featcomb_app.learning.selection.orders import descending
 from featcomb_app.learning.selection.trials import Trials
-from featcomb_app.learning.targets.classes import Task, Verdict
+from featcomb_app.learning.targets.target import Target, Verdict
 
 LEAVE_ONE_OUT_ORDER = "leave-one-out"
-#: The images that selection looks at, and those of them that dominant sets are found among.
-SAMPLE = 1024
+#: The images that dominant sets are found among.
 DOMINANT_SET_SAMPLE = 250
 BLIND_FOLDS = 3
 #: The share that favoured kernels start with, if they look no worse than most: few images can't show more.
@@ -33,28 +32,21 @@ FAVOURED_SHARE = 0.6
 
 
 def select(
-    kernels: Floats,
-    task: Task,
-    *,
-    seed: int,
-    costs: Costs | None = None,
-    favoured: Sequence[int] = (),
-    estimate: bool = False,
-    mapper: Map = map,
+    trials: Trials, *, seed: int, favoured: Sequence[int] = (), estimate: bool = False, mapper: Map = map
 ) -> Selection:
-    """``favoured`` kernels are known to be strong. Without ``estimate``, its bias is left at zero."""
-    trials = Trials(kernels, task, costs or Costs.equal(len(kernels)))
-    folds = stratified_folds(task.labels, task.groups, count=BLIND_FOLDS, seed=seed)
+    """``favoured`` kernels are known to be strong. Without ``estimate``, the bias is left at zero."""
+    kernels, target = trials.kernels, trials.target
+    folds = stratified_folds(target.strata, target.groups, count=BLIND_FOLDS, seed=seed)
     insides = [
-        folds == fold for fold in np.unique(folds) if estimate and task.part(folds != fold).judged.any()
+        folds == fold for fold in np.unique(folds) if estimate and target.part(folds != fold).judged.any()
     ]
-    few = task.sample(DOMINANT_SET_SAMPLE)
+    few = target.sample(DOMINANT_SET_SAMPLE)
 
     def score(kernel: Floats) -> tuple[float, Verdict]:
-        return power(kernel[np.ix_(few, few)], task.part(few)), trials.judge(kernel.copy())
+        return power(kernel[np.ix_(few, few)], target.part(few)), trials.judge(kernel.copy())
 
     # None of these waits for another, so they share the cores.
-    jobs: list[Callable[[], object]] = [lambda: trials.tuned(starting_weights(kernels, task, favoured))]
+    jobs: list[Callable[[], object]] = [lambda: trials.tuned(starting_weights(kernels, target, favoured))]
     jobs += [partial(_blind_scores, trials, favoured, inside) for inside in insides]
     jobs += [partial(score, kernel) for kernel in kernels]
     (tuned, weights), *results = mapper(lambda job: job(), jobs)
@@ -71,9 +63,9 @@ def select(
         for name, order in orders.items()
     }
     winner, peak = LEAVE_ONE_OUT_ORDER, len(kernels)
-    if task.judged.any():
+    if target.judged.any():
         losses = {
-            (name, count): round(verdict.log_loss * tuned.caution(kept), 5)
+            (name, count): round(verdict.loss * tuned.caution(kept), 5)
             for name, curve in curves.items()
             for count, (verdict, kept) in enumerate(
                 zip(curve.verdicts, np.cumsum(weights[curve.order]), strict=True), 1
@@ -82,7 +74,7 @@ def select(
         winner, peak = min(losses, key=losses.__getitem__)
         tuned, weights = tuned.thinned(first(orders[winner], peak, weights))
 
-    selection_bias = np.zeros((len(task), task.class_count), np.float32)
+    selection_bias = np.zeros_like(target.encoded)
     if insides:
         held_out = tuned.fit(weights).fair_scores
         for inside, blind in zip(insides, results, strict=False):
@@ -101,24 +93,24 @@ def select(
 
 def _blind_scores(trials: Trials, favoured: Sequence[int], inside: NDArray[np.bool_]) -> Floats:
     """Held-out scores of some images, under weights that were chosen without them."""
-    kernels = np.array([kernel[~inside][:, ~inside] for kernel in trials.kernels])
-    others = trials.task.part(~inside)
+    kernels = among(trials.kernels, np.flatnonzero(~inside))
+    others = trials.target.part(~inside)
     blind, weights = Trials(kernels, others, trials.costs).tuned(starting_weights(kernels, others, favoured))
     blind, weights = blind.thinned(weights)
     return replace(trials, ridge=blind.ridge).fit(weights).fair_scores[inside]
 
 
-def starting_weights(kernels: Floats, task: Task, favoured: Sequence[int] = ()) -> NDArray[np.float64]:
-    """Each kernel's alignment with the classes, over its spread.
+def starting_weights(kernels: Floats, target: Target, favoured: Sequence[int] = ()) -> NDArray[np.float64]:
+    """Each kernel's alignment with the labels, over its spread.
 
     A long vector's kernel varies less between pairs of images than a short one's, which would drown it.
     """
-    counted = task.groups[:, None] != task.groups
-    ideal = _centred((task.labels[:, None] == task.labels).astype(np.float32), counted)
+    counted = target.groups[:, None] != target.groups
+    ideal = _centred(target.encoded @ target.encoded.T, counted)
     spreads, agreements = np.array(
         [(np.linalg.norm(one := _centred(kernel, counted)), np.vdot(one, ideal)) for kernel in kernels], float
     ).T
-    if not task.judged.any():
+    if not target.judged.any():
         agreements = spreads
     # A kernel that hardly varies at all tells nothing, and is not to be magnified.
     weights = np.maximum(agreements, 0) / (spreads**2 + (0.1 * np.median(spreads)) ** 2 + 1e-12)

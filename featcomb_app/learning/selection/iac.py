@@ -16,7 +16,7 @@ from featcomb_app.learning.selection.dominant_sets import discriminative_power
 from featcomb_app.learning.selection.orders import ORDERS
 from featcomb_app.learning.solvers.least_squares import RIDGE
 from featcomb_app.learning.solvers.svm import held_out_svm_scores
-from featcomb_app.learning.targets.classes import Task, Verdict
+from featcomb_app.learning.targets.target import Target, Verdict
 
 FOLDS = 5
 DOMINANT_SET_ORDER = "dominant-set"
@@ -43,6 +43,8 @@ class Selection:
     selection_bias: Floats
     #: For the least-squares SVM.
     ridge: float = RIDGE
+    #: The held-out scores at the peak, where selection had to work them out.
+    held_out: NDArray | None = None
 
 
 def average(kernels: Floats, weights: NDArray) -> Floats:
@@ -66,20 +68,20 @@ def running_averages(kernels: Floats, order: Indices, weights: NDArray) -> Itera
         yield total * np.float32(1 / weight_so_far)
 
 
-def power(kernel: Floats, task: Task) -> float:
+def power(kernel: Floats, target: Target) -> float:
     # A linear kernel can dip below zero, and replicator dynamics can't take that.
-    return discriminative_power(np.maximum(kernel, 0), task.labels)
+    return discriminative_power(np.maximum(kernel, 0), target.strata)
 
 
-def svm_scorer(task: Task, seed: int) -> Callable[[Floats], NDArray]:
+def svm_scorer(target: Target, seed: int) -> Callable[[Floats], NDArray]:
     """Gives a kernel's cross-validated scores."""
-    folds = stratified_folds(task.labels, task.groups, count=FOLDS, seed=seed)
-    return lambda kernel: held_out_svm_scores(kernel, task.labels, task.class_count, folds)
+    folds = stratified_folds(target.strata, target.groups, count=FOLDS, seed=seed)
+    return lambda kernel: held_out_svm_scores(kernel, target.strata, target.stratum_count, folds)
 
 
 def select(
     kernels: Floats,
-    task: Task,
+    target: Target,
     *,
     seed: int,
     order: str = "descending",
@@ -87,26 +89,25 @@ def select(
     mapper: Map = map,
 ) -> Selection:
     """Without ``estimate``, its bias is left at zero."""
-    powers = np.array(list(mapper(lambda kernel: power(kernel, task), kernels)))
+    powers = np.array(list(mapper(lambda kernel: power(kernel, target), kernels)))
     ranking, equal = ORDERS[order](powers, seed), np.ones(len(kernels), np.float32)
-    scores = list(mapper(svm_scorer(task, seed), running_averages(kernels, ranking, equal)))
-    verdicts = [task.judge(held_out) for held_out in scores]
-    peak = _peak(verdicts) if task.judged.any() else len(kernels)
+    scores = list(mapper(svm_scorer(target, seed), running_averages(kernels, ranking, equal)))
+    verdicts = [target.judge(held_out) for held_out in scores]
+    peak = _peak(verdicts) if target.judged.any() else len(kernels)
 
     selection_bias = np.zeros(scores[0].shape, np.float32)
-    folds = stratified_folds(task.labels, task.groups, count=FOLDS, seed=seed)
+    folds = stratified_folds(target.strata, target.groups, count=FOLDS, seed=seed)
     for inside in (folds == fold for fold in np.unique(folds) if estimate):
-        if (others := task.part(~inside)).judged.any():
+        if (others := target.part(~inside)).judged.any():
             blind_peak = _peak([others.judge(held_out[~inside]) for held_out in scores])
             selection_bias[inside] = (scores[peak - 1] - scores[blind_peak - 1])[inside]
     curves = {DOMINANT_SET_ORDER: Curve(ranking, verdicts)}
+    weights = first(ranking, peak, equal) / peak
     return Selection(
-        first(ranking, peak, equal) / peak, powers, None, curves, DOMINANT_SET_ORDER, peak, selection_bias
+        weights, powers, None, curves, DOMINANT_SET_ORDER, peak, selection_bias, held_out=scores[peak - 1]
     )
 
 
 def _peak(verdicts: list[Verdict]) -> int:
     """How many kernels give the best accuracy. Small sets tie often, and then log loss decides."""
-    return 1 + min(
-        range(len(verdicts)), key=lambda at: (-round(verdicts[at].accuracy, 9), verdicts[at].log_loss)
-    )
+    return 1 + min(range(len(verdicts)), key=lambda at: (-round(verdicts[at].accuracy, 9), verdicts[at].loss))

@@ -1,16 +1,15 @@
 """Trying weighted averages of a stack of kernels, by their leave-one-out results."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from extractors.arrays import Floats, Indices
+from extractors.arrays import Floats
 from extractors.costs import Costs
 from featcomb_app.learning.selection.iac import average
-from featcomb_app.learning.solvers.least_squares import RIDGE, LeastSquares, class_targets, joint_groups
-from featcomb_app.learning.targets.classes import Task, Verdict
+from featcomb_app.learning.solvers.least_squares import RIDGE, LeastSquares
+from featcomb_app.learning.targets.target import Target, Verdict
 
 #: Few and bounded steps keep the weights from fitting the noise of a small set.
 WEIGHT_STEPS = 4
@@ -22,8 +21,6 @@ CAUTION = 15
 NEGLIGIBLE_WEIGHT = 0.04
 #: A set that costs twice as much must have a loss lower by this many halvings.
 PRICE = 0.07
-#: Losses far below this differ by nothing that a user would see.
-LOSS_FLOOR = 0.05
 #: For overlapping classes and wrong labels. Each is taken only if it clearly beats the one before.
 LARGER_RIDGES = (0.1, 0.4, 1.6)
 CLEARLY = 0.99
@@ -32,7 +29,7 @@ CLEARLY = 0.99
 @dataclass(frozen=True)
 class Trials:
     kernels: Floats
-    task: Task
+    target: Target
     costs: Costs
     ridge: float = RIDGE
 
@@ -41,23 +38,23 @@ class Trials:
 
     def judge(self, kernel: Floats) -> Verdict:
         """Overwrites the kernel."""
-        return self.task.judge(self._solve(kernel).fair_scores)
+        return self.target.judge(self._solve(kernel).fair_scores)
 
     def priced(self, verdict: Verdict, weights: NDArray) -> float:
-        """The log loss, raised a little by the cost, so that near a tie the cheaper set is better."""
-        return (verdict.log_loss + LOSS_FLOOR) * self._cost(weights) ** PRICE
+        """The loss, raised a little by the cost, so that near a tie the cheaper set is better."""
+        return (verdict.loss + self.target.loss_floor) * self._cost(weights) ** PRICE
 
     def caution(self, kept: float) -> float:
         """A factor on the loss for keeping only this share of the weight: few images mislead by chance."""
-        return float(np.exp(CAUTION * (1 - kept) / len(self.task)))
+        return float(np.exp(CAUTION * (1 - kept) / len(self.target.originals)))
 
     def tuned(self, weights: NDArray) -> tuple["Trials", NDArray]:
         """Better weights, and trials with the ridge that suits them."""
-        if not self.task.judged.any():
+        if not self.target.judged.any():
             return self, weights
         weights = self._stepped(weights)
         # The power leaves out the weak kernels, whose noise would otherwise stand in for a ridge.
-        trials = self._with_best_ridge((weights / weights.max()) ** 8)
+        trials = self.with_best_ridge((weights / weights.max()) ** 8)
         for _ in range(WEIGHT_STEPS - 1):
             weights = trials._stepped(weights)
         return trials, weights
@@ -79,37 +76,25 @@ class Trials:
             untried = [cut for cut in untried if not np.array_equal(weights * ~cut, without)]
             if (trial := self._trial(without)) * self.caution(without.sum() / weights.sum()) <= best:
                 weights, best = without, trial
-        trials = self._with_best_ridge(weights)
+        trials = self.with_best_ridge(weights)
         return trials, trials._stepped(weights)
 
     def _stepped(self, weights: NDArray) -> NDArray:
-        """One step of exponentiated gradient descent on the logarithm of the held-out log loss."""
-        weights, task = weights / weights.sum(), self.task
+        """One step of exponentiated gradient descent on the logarithm of the held-out loss."""
+        weights, images = weights / weights.sum(), len(self.target.originals)
         fit = self.fit(weights)
-        verdict = task.judge(fit.fair_scores)
-        errors = verdict.calibration.probabilities(fit.fair_scores) - task.calibrator.targets
-        by_entry = fit.kernel_gradient(
-            errors * (verdict.calibration.sharpness * task.weights[:, None]).astype(np.float32)
-        )
+        loss, gradient = self.target.loss_and_gradient(fit.fair_scores)
+        by_entry = fit.kernel_gradient(gradient)
         # Without its mean, the kernels' large common part does not drown the rest in rounding.
         by_entry -= by_entry.mean()
         slopes = np.zeros(len(weights))
         for index in np.flatnonzero(weights):
             slopes[index] = np.vdot(self.kernels[index], by_entry)
-        weights = weights * np.exp(
-            np.clip(
-                STEP_SIZE
-                * len(task)
-                / (len(task) + HALF_STEP_IMAGES)
-                * (slopes @ weights - slopes)
-                / (verdict.log_loss + 1e-3),
-                -1,
-                1,
-            )
-        )
+        size = STEP_SIZE * images / (images + HALF_STEP_IMAGES) / (loss + 1e-3)
+        weights = weights * np.exp(np.clip(size * (slopes @ weights - slopes), -1, 1))
         return weights / weights.sum()
 
-    def _with_best_ridge(self, weights: NDArray) -> "Trials":
+    def with_best_ridge(self, weights: NDArray) -> "Trials":
         best = replace(self, ridge=RIDGE)
         least = best._trial(weights)
         for ridge in LARGER_RIDGES:
@@ -122,11 +107,7 @@ class Trials:
         return self.priced(self.judge(average(self.kernels, weights)), weights)
 
     def _solve(self, kernel: Floats) -> LeastSquares:
-        return LeastSquares(kernel, *self._problem, self.ridge)
-
-    @cached_property
-    def _problem(self) -> tuple[Floats, list[Indices]]:
-        return class_targets(self.task.labels, self.task.class_count), joint_groups(self.task.groups)
+        return LeastSquares(kernel, self.target, self.ridge)
 
     def _cost(self, weights: NDArray) -> float:
         return self.costs(np.flatnonzero(weights).tolist())

@@ -18,13 +18,13 @@ class LandmarkLeastSquares:
     K gets a ridge too, since two landmarks may be equal.
     """
 
-    def __init__(self, kernel: Floats, class_count: int, ridge: float = RIDGE, mapper: Map = map) -> None:
+    def __init__(self, kernel: Floats, outputs: int, ridge: float = RIDGE, mapper: Map = map) -> None:
         # These equations square the kernel's condition number, so they are kept in double precision.
         self._normal = kernel.astype(np.float64)
         self._normal += OFFSET
         self._normal.flat[:: len(kernel) + 1] += RIDGE
         self._normal *= ridge
-        self._right = np.zeros((len(kernel), class_count))
+        self._right = np.zeros((len(kernel), outputs))
         self._mapper = mapper
 
     def add(self, rows: Floats, targets: Floats) -> None:

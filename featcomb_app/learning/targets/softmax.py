@@ -1,6 +1,6 @@
 """From class scores to probabilities, as if every class were equally common."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +10,6 @@ from extractors.arrays import Floats
 #: Weak priors, as inverse variances, on the sharpness and on the pull towards rare classes.
 _PRIORS = np.array([1 / 100**2, 1.0])
 _MAX_STEPS = 30
-#: The score at which a further rise counts half.
-KNEE = 0.25
-
-
-def compressed(scores: NDArray) -> NDArray:
-    """A final classifier's scores, as they are calibrated: a rise counts for less once a score is high."""
-    return np.minimum(scores, 0) + KNEE * np.log1p(np.maximum(scores, 0) / KNEE)
 
 
 def softmax(logits: NDArray) -> NDArray:
@@ -24,14 +17,7 @@ def softmax(logits: NDArray) -> NDArray:
     return shares / shares.sum(axis=-1, keepdims=True)
 
 
-def balanced_weights(labels: NDArray[np.integer], judged: NDArray[np.bool_]) -> NDArray[np.float64]:
-    """Weights that sum to one, the same for each class, and are zero for images that are not judged."""
-    weights = judged / np.maximum(np.bincount(labels, judged), 1)[labels]
-    return weights / (weights.sum() or 1)
-
-
-@dataclass(frozen=True)
-class Calibration:
+class Softmax(NamedTuple):
     """Probabilities are ``softmax(sharpness * scores + offsets)``."""
 
     sharpness: float
@@ -40,21 +26,19 @@ class Calibration:
     def probabilities(self, scores: NDArray) -> NDArray:
         return softmax(np.float32(self.sharpness) * scores + self.offsets)
 
-    def levelled(self, scores: Floats) -> Floats:
-        """Scores on their own scale, without the leaning towards large classes."""
-        return scores + self.offsets / np.float32(max(self.sharpness, 1))
 
-
-class Calibrator:
-    """Fits calibrations to held-out scores of one set of images, by their weighted log loss.
+class SoftmaxFitter:
+    """Fits a softmax to held-out scores of one set of images, by their weighted log loss.
 
     A class's offset is a fitted multiple of the logarithm of its size in training: that undoes the
     classifier's leaning towards large classes with one parameter, however many classes there are.
     """
 
-    def __init__(self, labels: NDArray[np.integer], weights: NDArray, class_sizes: NDArray) -> None:
-        self._weights = weights.astype(np.float32)
-        self._count = np.count_nonzero(weights)
+    def __init__(
+        self, labels: NDArray[np.integer], weights: NDArray, class_sizes: NDArray, count: int
+    ) -> None:
+        """``count`` is the number of images that have weight."""
+        self._weights, self._count = weights.astype(np.float32), count
         rarity = -np.log(np.maximum(class_sizes, 1))
         self._rarity = (rarity - rarity.mean()).astype(np.float32)
         # Laplace's rule: n right answers out of n do not show that the next is certain.
@@ -65,13 +49,13 @@ class Calibrator:
     def losses(self, probabilities: Floats) -> Floats:
         return -(self.targets * np.log(probabilities)).sum(axis=1)
 
-    def fit(self, scores: Floats) -> Calibration:
+    def fit(self, scores: Floats) -> Softmax:
         """Newton's method on a convex loss, halving any step that overshoots."""
         priors = _PRIORS / max(self._count, 1)
         parameters, step, least = np.array([4.0, 0.0]), np.zeros(2), np.inf
         for _ in range(_MAX_STEPS if self._count else 0):
             trial = parameters + step
-            probabilities = self._calibration(trial).probabilities(scores)
+            probabilities = self._softmax(trial).probabilities(scores)
             loss = self._weights @ self.losses(probabilities) + priors @ trial**2 / 2
             if loss > least + 1e-6:
                 step /= 2
@@ -83,10 +67,10 @@ class Calibrator:
             if -gradient @ step < 1e-6:
                 break
         # Scores that point the wrong way say nothing; they are not turned round.
-        return self._calibration(np.maximum(parameters, [1e-3, 0]))
+        return self._softmax(np.maximum(parameters, [1e-3, 0]))
 
-    def _calibration(self, parameters: NDArray) -> Calibration:
-        return Calibration(float(parameters[0]), np.float32(parameters[1]) * self._rarity)
+    def _softmax(self, parameters: NDArray) -> Softmax:
+        return Softmax(float(parameters[0]), np.float32(parameters[1]) * self._rarity)
 
     def _derivatives(self, scores: Floats, probabilities: Floats) -> tuple[NDArray, NDArray]:
         terms = np.stack(np.broadcast_arrays(scores, self._rarity))

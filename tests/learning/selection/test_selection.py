@@ -3,10 +3,12 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from extractors.costs import Costs
-from featcomb_app.learning.kernels.kernel import kernel, mean_distance
+from featcomb_app.learning.kernels.kernel import EuclideanKernel
 from featcomb_app.learning.selection import closed_form, iac
-from featcomb_app.learning.solvers.least_squares import RIDGE, LeastSquares, class_targets
-from featcomb_app.learning.targets.classes import Task
+from featcomb_app.learning.selection.trials import Trials
+from featcomb_app.learning.solvers.least_squares import RIDGE, LeastSquares
+from featcomb_app.learning.targets.classes import ClassTarget
+from featcomb_app.learning.targets.softmax import SoftmaxFitter
 
 
 def stack(labels, strengths, seed=0):
@@ -14,12 +16,16 @@ def stack(labels, strengths, seed=0):
     for strength in strengths:
         points = strength * np.eye(8)[labels] + random.normal(size=(len(labels), 8))
         distances = cdist(points, points, "sqeuclidean").astype(np.float32)
-        kernels.append(kernel(distances, mean_distance(distances)))
+        kernels.append(EuclideanKernel().scaled_to(distances)(distances))
     return np.array(kernels)
 
 
 def task_of(labels):
-    return Task(labels, np.arange(len(labels)), labels.max() + 1)
+    return ClassTarget(labels, np.arange(len(labels)), labels.max() + 1)
+
+
+def select(kernels, target, costs=None, **options):
+    return closed_form.select(Trials(kernels, target, costs or Costs.equal(len(kernels))), **options)
 
 
 LABELS = np.arange(120) % 4
@@ -41,9 +47,9 @@ def test_the_paper_ranks_by_purity_and_stops_at_the_peak():
 
 def test_the_closed_form_walks_both_orders_and_weights_the_useful_kernels():
     labels = np.arange(600) % 4
-    selection = closed_form.select(stack(labels, [0, 2, 0, 2, 0]), task_of(labels), seed=0)
+    selection = select(stack(labels, [0, 2, 0, 2, 0]), task_of(labels), seed=0)
     peaks = {
-        name: min(verdict.log_loss for verdict in curve.verdicts) for name, curve in selection.curves.items()
+        name: min(verdict.loss for verdict in curve.verdicts) for name, curve in selection.curves.items()
     }
     assert peaks.keys() == {"leave-one-out", "dominant-set"}
     assert peaks[selection.winner] == pytest.approx(min(peaks.values()), rel=0.01)
@@ -55,15 +61,13 @@ def test_the_closed_form_walks_both_orders_and_weights_the_useful_kernels():
 def test_of_two_equal_kernels_the_cheaper_is_kept(cheap):
     kernels = np.repeat(stack(LABELS, [3]), 2, axis=0)
     costs = Costs([(), ()], [1, 9] if cheap == 0 else [9, 1])
-    assert np.flatnonzero(
-        closed_form.select(kernels, task_of(LABELS), seed=0, costs=costs).weights
-    ).tolist() == [cheap]
+    assert np.flatnonzero(select(kernels, task_of(LABELS), seed=0, costs=costs).weights).tolist() == [cheap]
 
 
 def test_a_favoured_kernel_leads_among_equals_but_not_if_it_is_noise():
     def share(strength, favoured):
         kernels = stack(LABELS, [1.5, 1.5, 1.5, strength])
-        return closed_form.select(kernels, task_of(LABELS), seed=0, favoured=favoured).weights[3]
+        return select(kernels, task_of(LABELS), seed=0, favoured=favoured).weights[3]
 
     assert share(1.5, [3]) > share(1.5, []) and share(0, [3]) < 0.15
 
@@ -71,9 +75,7 @@ def test_a_favoured_kernel_leads_among_equals_but_not_if_it_is_noise():
 def test_a_kernel_that_hardly_varies_is_judged_at_chance_and_not_below_it():
     labels = np.arange(12) % 3
     fits = [
-        LeastSquares(
-            np.eye(12, dtype=np.float32) + stack(labels, [0], seed)[0] / 10, class_targets(labels, 3), []
-        )
+        LeastSquares(np.eye(12, dtype=np.float32) + stack(labels, [0], seed)[0] / 10, task_of(labels))
         for seed in range(100)
     ]
     assert np.mean([fit.held_out.argmax(axis=1) == labels for fit in fits]) < 0.05
@@ -86,10 +88,8 @@ def test_choosing_among_noise_does_not_flatter_the_estimate():
     labels, chosen, corrected = np.arange(40) % 2, [], []
     for seed in range(12):
         kernels, task = stack(labels, [0] * 20, seed), task_of(labels)
-        selection = closed_form.select(kernels, task, seed=0, estimate=True)
-        held_out = LeastSquares(
-            iac.average(kernels, selection.weights), class_targets(labels, 2), [], selection.ridge
-        ).fair_scores
+        selection = select(kernels, task, seed=0, estimate=True)
+        held_out = LeastSquares(iac.average(kernels, selection.weights), task, selection.ridge).fair_scores
         chosen.append(task.judge(held_out).accuracy)
         corrected.append(task.judge(held_out - selection.selection_bias).accuracy)
     assert np.mean(chosen) > 0.6 and abs(np.mean(corrected) - 0.5) < 0.06
@@ -99,7 +99,9 @@ def test_calibration_recovers_a_known_sharpness():
     random = np.random.default_rng(0)
     scores = random.normal(0, 0.3, (6000, 5)).astype(np.float32)
     labels = (7 * scores + random.gumbel(size=scores.shape)).argmax(axis=1)
-    assert task_of(labels).judge(scores).calibration.sharpness == pytest.approx(7, rel=0.05)
+    assert SoftmaxFitter(labels, np.full(6000, 1 / 6000), np.ones(5), 6000).fit(
+        scores
+    ).sharpness == pytest.approx(7, rel=0.05)
 
 
 def test_a_sample_is_even_and_keeps_few_classes_whole_rather_than_many_thin():
@@ -111,5 +113,5 @@ def test_a_sample_is_even_and_keeps_few_classes_whole_rather_than_many_thin():
 
 
 def test_an_image_is_judged_only_if_its_class_outlives_its_group():
-    task = Task(np.array([0, 0, 1, 1, 2]), np.array([0, 1, 2, 2, 3]), 3)
+    task = ClassTarget(np.array([0, 0, 1, 1, 2]), np.array([0, 1, 2, 2, 3]), 3)
     assert task.judged.tolist() == [True, True, False, False, False]

@@ -5,22 +5,19 @@ from sklearn.kernel_ridge import KernelRidge
 
 from featcomb_app.learning.solvers.cholesky import invert_factor
 from featcomb_app.learning.solvers.landmarks import LandmarkLeastSquares
-from featcomb_app.learning.solvers.least_squares import (
-    OFFSET,
-    RIDGE,
-    LeastSquares,
-    class_targets,
-    joint_groups,
-)
+from featcomb_app.learning.solvers.least_squares import OFFSET, RIDGE, LeastSquares, fit_trusted
+from featcomb_app.learning.targets.classes import ClassTarget
+from featcomb_app.learning.targets.tags import TagTarget
 
 POINTS = np.random.default_rng(0).normal(size=(30, 6))
 KERNEL = np.exp(-cdist(POINTS, POINTS, "sqeuclidean") / 12).astype(np.float32)
-TARGETS = class_targets(np.arange(30) % 3, 3)
 GROUPS = np.array([0, 0, 0, 1, 1, 2, 2, *range(3, 25), 0])
+TARGET = ClassTarget(np.arange(30) % 3, GROUPS, 3)
+TARGETS = TARGET.encoded
 
 
 def test_held_out_scores_equal_refitting_without_the_group():
-    held_out = LeastSquares(KERNEL.copy(), TARGETS, joint_groups(GROUPS)).held_out
+    held_out = LeastSquares(KERNEL.copy(), TARGET).held_out
     for group in np.unique(GROUPS):
         rest = group != GROUPS
         ridge = KernelRidge(alpha=RIDGE, kernel="precomputed").fit(
@@ -37,7 +34,7 @@ def test_the_kernel_gradient_matches_finite_differences():
     )
 
     def fit(step):
-        return LeastSquares(KERNEL + np.float32(step) * direction, TARGETS, joint_groups(GROUPS))
+        return LeastSquares(KERNEL + np.float32(step) * direction, TARGET)
 
     slope = np.vdot(fit(0.102).held_out - fit(0.098).held_out, pull) / 0.004
     assert np.vdot(fit(0.1).kernel_gradient(pull), direction) == pytest.approx(slope, rel=0.02)
@@ -58,3 +55,27 @@ def test_landmarks_minimise_their_objective():
     penalty = np.linalg.cholesky(RIDGE * (among + OFFSET + RIDGE * np.eye(12))).T
     best = np.linalg.lstsq(np.vstack([rows + OFFSET, penalty]), np.vstack([TARGETS, np.zeros((12, 3))]))[0]
     np.testing.assert_allclose(rows @ coefficients + bias, (rows + OFFSET) @ best, atol=1e-4)
+
+
+def test_rows_that_are_not_heard_have_no_say_but_are_scored_without_their_group():
+    heard = np.arange(30) % 4 > 0
+    fit = LeastSquares(KERNEL.copy(), TARGET, heard=heard)
+    for group in np.unique(GROUPS):
+        own, rest = group == GROUPS, heard & (group != GROUPS)
+        ridge = KernelRidge(alpha=RIDGE, kernel="precomputed").fit(
+            KERNEL[rest][:, rest] + OFFSET, TARGETS[rest]
+        )
+        np.testing.assert_allclose(fit.held_out[own], ridge.predict(KERNEL[own][:, rest] + OFFSET), atol=2e-3)
+
+
+def test_an_unknown_tag_is_fitted_without_that_image():
+    marks = (POINTS[:, :2] > 0).astype(np.float32)
+    marks[::3, 1] = np.nan
+    target, known = TagTarget.of(marks, GROUPS), np.isfinite(marks[:, 1])
+    coefficients, bias, _ = fit_trusted(KERNEL.copy(), target, RIDGE)
+    ridge = KernelRidge(alpha=RIDGE, kernel="precomputed").fit(
+        KERNEL[known][:, known] + OFFSET, target.encoded[known, 1]
+    )
+    np.testing.assert_allclose(
+        (KERNEL @ coefficients + bias)[:, 1], ridge.predict(KERNEL[:, known] + OFFSET), atol=5e-3
+    )

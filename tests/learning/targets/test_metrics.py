@@ -20,7 +20,7 @@ def test_figures_worked_by_hand():
     assert metrics.calibration_error(confidences, correct) == pytest.approx(0.04)
     rows = {
         row.confidence: (row.kept, row.accuracy)
-        for row in metrics.thresholds(confidences, correct, np.ones(4))
+        for row in metrics.thresholds(confidences, correct, np.ones(4, bool))
     }
     assert (rows[0.5], rows[0.9], rows[0.99]) == ((1, 0.75), (0.5, 1), (0, None))
     assert metrics.mean_class_accuracy(np.array([0, 0, 0, 2]), np.array([0, 0, 0, 1])) == 0.5

@@ -1,0 +1,51 @@
+"""The rows that training learns from: every image, then drifted copies of those that selection looks at."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extractors.arrays import Indices
+from featcomb_app.features.disturbances import DETAIL, LIGHT, drifts
+from featcomb_app.features.samples import Sample
+from featcomb_app.learning.targets.target import Target
+from featcomb_app.training.training_set import TrainingSet
+
+MOST_COPIES = 2
+#: In a large set, copies take this share of the rows that selection looks at.
+LEAST_SHARE = 0.375
+
+
+@dataclass(frozen=True)
+class Rows:
+    samples: list[Sample]
+    target: Target
+    #: Those that selection looks at.
+    sample: Indices
+
+    def kinds(self) -> dict[str, NDArray[np.bool_]]:
+        """For each kind of drift, which rows of the sample have it."""
+        marks = {
+            kind: np.array([kind in self.samples[row].disturbance.kinds for row in self.sample])
+            for kind in DETAIL | LIGHT
+        }
+        return {kind: rows for kind, rows in marks.items() if rows.any()}
+
+
+def with_drifted_copies(images: TrainingSet, limit: int, seed: int, *, drift: bool = True) -> Rows:
+    """An image's copies depend on its pixels and the seed alone, so the cache still has them after a
+    change.
+    """
+    chosen = images.target.sample(round(limit * (1 - LEAST_SHARE)) if drift else limit)
+    each, spare = divmod(min(MOST_COPIES * len(chosen), limit - len(chosen)) if drift else 0, len(chosen))
+    counts = np.full(len(chosen), each)
+    counts[images.target.part(chosen).sample(spare, fewest=1)] += 1
+
+    samples = [Sample(scan) for scan in images.scans]
+    for row, count in zip(chosen, counts, strict=True):
+        scan = images.scans[row]
+        random = np.random.default_rng([seed, *scan.digest[:8]])
+        samples += [Sample(scan, one) for one in drifts(count, random, is_colour=scan.is_colour)]
+    shown = np.concatenate([np.arange(len(images.scans)), np.repeat(chosen, counts)])
+    sample = np.concatenate([chosen, np.arange(len(images.scans), len(samples))])
+    return Rows(samples, images.target.with_copies(shown), sample)

@@ -1,0 +1,216 @@
+"""What training found, from the held-out scores of the images themselves and never of their copies."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extractors.arrays import Floats, Indices
+from extractors.names import feature
+from featcomb_app.datasets.examples import Dataset
+from featcomb_app.learning import steadiness
+from featcomb_app.learning.candidates import among
+from featcomb_app.learning.pipeline import Learned
+from featcomb_app.learning.solvers.least_squares import LeastSquares
+from featcomb_app.learning.targets import metrics
+from featcomb_app.learning.targets.classes import balanced_weights
+from featcomb_app.learning.targets.number import NumberCalibration
+from featcomb_app.learning.targets.tags import TagCalibration, TagTarget
+from featcomb_app.learning.targets.target import Target
+from featcomb_app.model.contents import Part
+from featcomb_app.model.summary import (
+    ClassRecall,
+    CurvePoint,
+    DriftResult,
+    FeatureScore,
+    LearningPoint,
+    TrainingSummary,
+)
+from featcomb_app.training.options import Options
+from featcomb_app.training.preparing import Prepared
+
+logger = logging.getLogger(__name__)
+
+CONFUSIONS_SHOWN = 3
+#: A model is sensitive to a kind of drift that costs this much, or on few copies more than chance would.
+SENSITIVE_FALL = 0.05
+
+
+def summarise(
+    prepared: Prepared,
+    options: Options,
+    dataset: Dataset,
+    target: Target,
+    learned: Learned,
+    parts: list[Part],
+    familiarities: NDArray,
+) -> TrainingSummary:
+    images, names, fit, selection = prepared.images, prepared.provider.names, learned.fit, learned.selection
+    counted = np.isin(fit.rows, target.originals) & target.judged[fit.rows]
+    rows, is_familiar = fit.rows[counted], familiarities[counted] >= 0
+    calibrated = learned.calibration(fit.held_out[counted], fit.resemblances[counted])
+    singles, group_sizes = selection.singles if len(rows) else None, np.bincount(images.relations.groups)
+    summary = TrainingSummary(
+        preset=prepared.preset,
+        seed=options.seed,
+        images=len(images.examples),
+        classes=images.names,
+        selected=[part.name for part in parts],
+        features=[
+            FeatureScore(
+                name,
+                feature(name).description,
+                float(selection.powers[at]),
+                singles[at].accuracy if singles else None,
+                float(selection.weights[at]),
+            )
+            for at, name in enumerate(names)
+        ],
+        curves={
+            order: [
+                CurvePoint(names[at], verdict.accuracy, verdict.loss)
+                for at, verdict in zip(curve.order, curve.verdicts, strict=True)
+            ]
+            for order, curve in selection.curves.items()
+        },
+        order=selection.winner,
+        peak=selection.peak,
+        estimated_accuracy=None,
+        accuracy_interval=None,
+        per_class=[],
+        thresholds=[],
+        size=prepared.provider.recipe.view.size,
+        stored_images=len(target.part(fit.stored).originals),
+        task=options.chosen_task,
+        target=list(dataset.target),
+        unfamiliar_share=float(1 - is_familiar.mean()) if len(rows) else None,
+        related_groups=int((group_sizes > 1).sum()),
+        related_images=int(group_sizes[group_sizes > 1].sum()),
+        learning_curve=[LearningPoint(len(images.examples), target.accuracy(rows, calibrated))]
+        if len(rows)
+        else [],
+    )
+    calibration, labels = learned.calibration, target.labels[rows]
+    if isinstance(calibration, TagCalibration) and isinstance(target, TagTarget):
+        _warn_of_unjudged(
+            "tag", [name for name, ok in zip(images.names, target.measurable, strict=True) if not ok]
+        )
+        return replace(
+            summary,
+            tags=metrics.tag_figures(
+                labels, calibrated, images.names, calibration.thresholds, target.measurable
+            ),
+        )
+    if isinstance(calibration, NumberCalibration):
+        figures = (
+            metrics.number_figures(labels, calibrated, are_grades=calibration.most is not None)
+            if len(rows)
+            else None
+        )
+        return replace(summary, number=figures)
+    return replace(summary, **_class_figures(target, rows, calibrated, is_familiar, images.names))
+
+
+def with_outlook(
+    summary: TrainingSummary,
+    kernel: Floats,
+    sampled: Target,
+    ridge: float,
+    kinds: Mapping[str, NDArray],
+    mattering: list[str],
+) -> TrainingSummary:
+    """With what drift would cost, and fewer images.
+
+    Both are measured on the sample, as falls from the estimate.
+    """
+    if not summary.learning_curve or not sampled.judged.any():
+        return summary
+    (whole,) = summary.learning_curve
+    drift = [
+        DriftResult(
+            kind,
+            float(np.clip(whole.accuracy - fall, 0, whole.accuracy)),
+            matters=kind in mattering,
+            is_sensitive=bool(fall > max(SENSITIVE_FALL, 0.7 / kinds[kind].sum() ** 0.5)),
+        )
+        for kind, fall in steadiness.falls_under_drift(
+            kernel.copy(), sampled, ridge, kinds, mattering
+        ).items()
+    ]
+    rows = sampled.originals[:1024]
+    curve = _learning_curve(among(kernel, rows), sampled.part(rows), ridge)
+    # The sample's own scores are flattered by selection; where it holds every image, that shows.
+    bias = curve.pop().accuracy - whole.accuracy if len(rows) == whole.images else 0
+    curve = [replace(point, accuracy=float(np.clip(point.accuracy - bias, 0, 1))) for point in curve]
+    return replace(summary, drift=drift, learning_curve=[*curve, whole])
+
+
+def _learning_curve(kernel: Floats, target: Target, ridge: float) -> list[LearningPoint]:
+    """Every image is scored by fits to each quarter of the others, to each half, and to all."""
+    places = np.argsort(np.argsort(target.strata, kind="stable"), kind="stable")
+    rows, alike = np.flatnonzero(target.judged), np.zeros((len(target), 1), np.float32)
+
+    def accuracy(heard: NDArray) -> float:
+        scores = LeastSquares(kernel.copy(), target, ridge, heard).held_out[rows]
+        return target.accuracy(rows, target.calibrate(rows, scores, alike[rows])(scores, alike[rows]))
+
+    return (
+        [
+            LearningPoint(
+                len(target) // count,
+                float(np.mean([accuracy(places % count == part) for part in range(count)])),
+            )
+            for count in (4, 2, 1)
+            if count == 1 or len(target) >= 2 * count * target.stratum_count
+        ]
+        if len(rows)
+        else [LearningPoint(len(target), 0.0)]
+    )
+
+
+def _class_figures(
+    target: Target, rows: Indices, probabilities: NDArray, is_familiar: NDArray, classes: list[str]
+) -> dict[str, Any]:
+    _warn_of_unjudged(
+        "class", [classes[label] for label in np.setdiff1d(target.labels, target.labels[target.judged])]
+    )
+    labels, predicted = target.labels[rows], probabilities.argmax(axis=1)
+    confusion = metrics.confusion_matrix(labels, predicted, len(classes))
+    sizes = np.bincount(target.labels[target.originals]).tolist()
+    figures = {
+        "per_class": [
+            _class_recall(label, confusion[label], size, classes) for label, size in enumerate(sizes)
+        ]
+    }
+    if len(rows) == 0:
+        return figures
+    accuracy, weights = (
+        metrics.mean_class_accuracy(labels, predicted),
+        balanced_weights(labels, np.ones(len(rows))),
+    )
+    return figures | {
+        "estimated_accuracy": accuracy,
+        "accuracy_interval": metrics.accuracy_interval(accuracy, weights, target.groups[rows]),
+        "image_accuracy": float(np.mean(labels == predicted)),
+        "thresholds": metrics.thresholds(probabilities.max(axis=1), labels == predicted, is_familiar),
+    }
+
+
+def _class_recall(label: int, taken_for: NDArray, size: int, classes: list[str]) -> ClassRecall:
+    others = [other for other in np.flatnonzero(taken_for) if other != label]
+    commonest = sorted(others, key=lambda other: -taken_for[other])[:CONFUSIONS_SHOWN]
+    recall = float(taken_for[label] / taken_for.sum()) if taken_for.any() else None
+    return ClassRecall(
+        classes[label], size, recall, {classes[other]: int(taken_for[other]) for other in commonest}
+    )
+
+
+def _warn_of_unjudged(kind: str, names: list[str]) -> None:
+    if names:
+        logger.warning(
+            "Accuracy can't be estimated for a %s with only one image, or one group of them: %s%s",
+            *(kind, ", ".join(names[:10]), f" and {len(names) - 10} more" if len(names) > 10 else ""),
+        )
