@@ -90,7 +90,7 @@ def fingerprints(originals: Sequence[Path], copies: Iterator[bytes] | None = Non
 
 
 def planted() -> None:
-    """Links among the originals count as false, though the public sets do hold some real repeats."""
+    """Links among the originals bound the false ones from above: the public sets hold real repeats too."""
     for name in SETS:
         random = np.random.default_rng(0)
         paths = sorted((datasets.root() / name).rglob("*.jpg"))
@@ -104,7 +104,7 @@ def planted() -> None:
         matches = find_matches(rows[count:], rows[:count]).row
         matched = (matches >= 0) & (groups[matches] == groups[sources])
         links, largest = count - len(set(groups[:count])), np.bincount(groups[:count]).max()
-        show(name, f"{links} false links among {count} originals, {largest} at most in a group")
+        show(name, f"{links} links among {count} originals, {largest} at most in a group")
         for kind in KINDS:
             mine = kinds == kind
             show(f"  {kind}", f"{grouped[mine].mean():.0%} grouped, {matched[mine].mean():.0%} matched")

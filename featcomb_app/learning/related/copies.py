@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractors.arrays import Floats
-from featcomb_app.learning.related.fingerprints import LARGE, Records, fingerprint, smoothed, thumbnails  # noqa: F401
+from featcomb_app.learning.related.fingerprints import Records, smoothed, thumbnails
 
 #: What resizing and JPEG may change, in levels of 255: in a flat cell, at most on an edge, and in colour.
 FLAT_TOLERANCE = 5
@@ -70,22 +70,9 @@ def _cells_agree(one: Floats, other: Floats) -> list[bool]:
     return agree
 
 
-def duplicate_sets(fingerprints: NDArray[np.uint8]) -> NDArray[np.intp]:
-    """Superseded by ``search.find_related``."""
+def duplicate_pairs(fingerprints: NDArray[np.uint8]) -> NDArray[np.intp]:
+    """(first copy, later copy) rows. Superseded by ``search.find_related``."""
     from featcomb_app.learning.related.search import find_related
 
-    return find_related(fingerprints).copies
-
-
-def duplicate_pairs(
-    fingerprints: NDArray[np.uint8], others: NDArray[np.uint8] | None = None
-) -> NDArray[np.intp]:
-    """Superseded by ``search.find_matches``."""
-    from featcomb_app.learning.related.search import find_matches
-
-    rows = np.arange(len(fingerprints))
-    if others is None:
-        first = duplicate_sets(fingerprints)
-        return np.column_stack([first, rows])[first != rows]
-    matches = find_matches(fingerprints, others)
-    return np.column_stack([rows, matches.row])[matches.is_copy]
+    first, rows = find_related(fingerprints).copies, np.arange(len(fingerprints))
+    return np.column_stack([first, rows])[first != rows]
