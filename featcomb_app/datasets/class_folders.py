@@ -1,76 +1,137 @@
 """Labelled images from a folder of class folders, or from splits that each hold class folders."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 from featcomb_app.datasets.examples import (
+    GOOD,
     SPLIT_NAMES,
-    SPLITS_FOR,
+    UNFAMILIAR_FOLDER,
+    UNSURE_FOLDER,
     Example,
-    Purpose,
+    Label,
+    Part,
+    Reading,
     clean_label,
     escape_undecodable,
+    label_text,
+    plain_name,
 )
-from featcomb_app.datasets.find import find_images, list_folder
+from featcomb_app.datasets.find import find_images, images_in, subfolders
+from featcomb_app.datasets.masks import is_mask_folder, with_masks
+from featcomb_app.datasets.numerals import read_numbers
+from featcomb_app.datasets.tags import merge_copies, split_tags
 from featcomb_app.errors import FeatcombError
 
 logger = logging.getLogger(__name__)
 
+_UNLABELLED = frozenset({"unlabelled", "unlabeled", "unsorted", "tolabel", "tosort"})
 
-def read_class_folders(root: Path, *, purpose: Purpose, group_by_subfolder: bool) -> list[Example]:
-    places = _choose_splits(root, purpose) or [root]
-    images = [image for place in places for image in _read_classes(root, place, group_by_subfolder)]
 
-    loose = [place / name for place in places for name in list_folder(place) if not name.endswith("/")]
-    if loose and not images:
+def split_folders(root: Path) -> list[Path]:
+    """None if `root` holds classes."""
+    folders = [folder for folder in subfolders(root) if not _holds_no_class(folder)]
+    splits = [folder for folder in folders if folder.name.lower() in SPLIT_NAMES]
+    others = [folder for folder in folders if folder not in splits and not is_mask_folder(folder)]
+    if not splits or not others or (len(splits) > 1 and any(map(subfolders, splits))):
+        return splits
+    # "train" beside "bus" and "car" is a class, and so is "test" beside "control".
+    is_training = SPLIT_NAMES[splits[0].name.lower()] == "train"
+    if not is_training or len(subfolders(splits[0])) < 2 or images_in(splits[0]):
+        return []
+    return splits if len(others) == 1 and len(subfolders(others[0])) < 2 else []
+
+
+def split_around(path: Path, inside: Path | None = None) -> str | None:
+    """The split that a file's folders put it in: ``test/`` is one where it lies beside ``train/``."""
+    for folder in path.parents:
+        if inside and inside.is_relative_to(folder):
+            break
+        if (
+            folder.name.lower() in SPLIT_NAMES
+            and len(splits := split_folders(folder.parent)) > 1
+            and folder in splits
+        ):
+            return SPLIT_NAMES[folder.name.lower()]
+    return None
+
+
+def folder_images(root: Path, reading: Reading) -> list[Example]:
+    """The photos of every split, labelled with their folders' names. One in no class folder has a blank."""
+    examples: list[Example] = []
+    for place in split_folders(root) or [root]:
+        split = None if place == root else SPLIT_NAMES[place.name.lower()]
+        for folder in (place, *subfolders(place)):
+            is_class = folder != place
+            if is_class and (_holds_no_class(folder) or place.resolve().is_relative_to(folder.resolve())):
+                continue
+            label, root_depth, class_depth = clean_label(folder.name), len(root.parts), len(folder.parts)
+            # No link may lead into another class.
+            for path in find_images(folder, exclude=[place]) if is_class else images_in(place):
+                is_grouped = reading.group_by_subfolder and len(path.parts) > class_depth + 1
+                group = clean_label(path.parts[class_depth]) if is_grouped else None
+                name = escape_undecodable("/".join(path.parts[root_depth:]))
+                examples.append(Example(path, label if is_class else "", name, group, split=split))
+    return examples
+
+
+def read_class_folders(root: Path, images: list[Example], reading: Reading) -> Part:
+    """`images` are those of `folder_images`."""
+    _name_what_is_skipped(root, images)
+    examples = with_masks(images, root, reading.masks)
+    if reading.task == "anomaly":
+        examples = _loose_as_good(examples)
+    loose = [example for example in examples if not example.label]
+    examples = [example for example in examples if example.label]
+    if loose and not examples:
         raise FeatcombError(
-            f"The images in {loose[0].parent} are in no class folder. "
-            "Put them in one folder a class, or list them in a CSV file of paths and labels."
+            f"The images in {Path(str(loose[0])).parent} are in no class folder. Put them in one folder a "
+            "class, or list them with their labels in a CSV file. If all are good, use --task anomaly."
         )
-    if not images:
+    if not examples:
         raise FeatcombError(f"No images in {root}. It should hold one folder of images a class.")
     if loose:
         logger.warning("Skipped %d image(s) in no class folder, such as %s.", len(loose), loose[0])
-    return images
+
+    names = list(dict.fromkeys(label_text(example.label) for example in examples))
+    labels: list[Label]
+    if reading.task == "number":
+        labels = [*read_numbers([(name, f"A folder in {root}") for name in names])]
+    elif reading.task == "tags":
+        labels = [*split_tags(names, separators="|")]
+    else:
+        return Part(str(root), examples)
+    label_of: dict[Label, Label] = dict(zip(names, labels, strict=True))
+    examples = [replace(example, label=label_of[example.label]) for example in examples]
+    return Part(str(root), merge_copies(examples) if reading.task == "tags" else examples)
 
 
-def _subfolders(folder: Path) -> list[Path]:
-    return [folder / name for name in list_folder(folder) if name.endswith("/")]
+def _loose_as_good(examples: list[Example]) -> list[Example]:
+    """In each split but the test, unless they are a few strays beside class folders."""
+    flat = {
+        split
+        for split in {example.split for example in examples} - {"test"}
+        if sum(-1 if example.label else 1 for example in examples if example.split == split) > 0
+    }
+    return [replace(one, label=GOOD) if not one.label and one.split in flat else one for one in examples]
 
 
-def _choose_splits(root: Path, purpose: Purpose) -> list[Path]:
-    """The split folders that serve the purpose; none if `root` holds classes."""
-    folders = _subfolders(root)
-    splits = [folder for folder in folders if folder.name.lower() in SPLIT_NAMES]
-    others = [folder for folder in folders if folder not in splits]
-    # "train" beside "bus" and "car" is a class, and so is "test" beside "control".
-    if not splits or (others and (len(splits) < 2 or not any(map(_subfolders, splits)))):
-        return []
-
-    chosen = [folder for folder in splits if SPLIT_NAMES[folder.name.lower()] in SPLITS_FOR[purpose]]
-    if not chosen:
-        raise FeatcombError(
-            f"{root} holds splits, but no {SPLITS_FOR[purpose][0]} folder. "
-            f"To {purpose} on another split anyway, name it: {splits[-1]}"
-        )
-    logger.info("%s holds splits: using %s.", root, " and ".join(f"{folder.name}/" for folder in chosen))
-    for folder in others:
-        logger.warning("Skipped %s: it lies beside the splits, and is not one.", folder)
-    return chosen
+def _holds_no_class(folder: Path) -> bool:
+    return folder.name in (UNSURE_FOLDER, UNFAMILIAR_FOLDER) or plain_name(folder.name) in _UNLABELLED
 
 
-def _read_classes(root: Path, place: Path, group_by_subfolder: bool) -> list[Example]:
-    images: list[Example] = []
-    for folder in _subfolders(place):
-        if place.resolve().is_relative_to(folder.resolve()):
-            logger.warning("Skipped the link %s: it leads back to a folder that holds it.", folder)
-            continue
-        label, count_before = clean_label(folder.name), len(images)
-        root_depth, class_depth = len(root.parts), len(folder.parts)
-        for path in find_images(folder, exclude=[place]):  # No link may lead into another class.
-            is_grouped = group_by_subfolder and len(path.parts) > class_depth + 1
-            group = clean_label(path.parts[class_depth]) if is_grouped else None
-            images.append(Example(path, label, escape_undecodable("/".join(path.parts[root_depth:])), group))
-        if len(images) == count_before:
-            logger.warning("Skipped the class folder %s: it is empty of images.", folder)
-    return images
+def _name_what_is_skipped(root: Path, images: list[Example]) -> None:
+    splits, filled = split_folders(root), {(example.split, example.label) for example in images}
+    for folder in subfolders(root) if splits else []:
+        if folder not in splits and not is_mask_folder(folder):
+            logger.warning("Skipped %s: it lies beside the splits, and is not one.", folder)
+    for place in splits or [root]:
+        for folder in subfolders(place):
+            split = SPLIT_NAMES[place.name.lower()] if splits else None
+            if _holds_no_class(folder):
+                logger.warning("Skipped %s: its images have no sure label.", folder)
+            elif (split, clean_label(folder.name)) not in filled:
+                logger.warning("Skipped the class folder %s: it holds no images of its own.", folder)
+            elif not splits and folder.name.lower() in SPLIT_NAMES and len(subfolders(folder)) > 1:
+                logger.warning("Taking %s as a class. If it holds the classes, give it as DATA.", folder)

@@ -1,96 +1,179 @@
 """Telling what a person decided in a label file from what the model guessed."""
 
 import logging
-import re
-from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
-from decimal import Decimal
+from pathlib import Path
 
-from featcomb_app.datasets.examples import clean_label
-from featcomb_app.datasets.list_files import Row, Table
+from featcomb_app.datasets.columns import mask_column, mostly, path_column, usual_label_columns
+from featcomb_app.datasets.examples import (
+    LEAVE_OUT,
+    Decision,
+    Label,
+    Part,
+    Reading,
+    clean_label,
+    escape_undecodable,
+    label_text,
+)
+from featcomb_app.datasets.following import Project
+from featcomb_app.datasets.lists import identity, is_left_out, listed_example, read_labels, read_mask
+from featcomb_app.datasets.locating import file_at, slashed
+from featcomb_app.datasets.numerals import is_number
+from featcomb_app.datasets.spelling import before_saving, names_in, respelled
+from featcomb_app.datasets.spreadsheet import looks_rewritten, saved_value, yes_or_no
+from featcomb_app.datasets.tables import Row, Table
+from featcomb_app.datasets.tags import split_tags
 from featcomb_app.errors import FeatcombError
+from featcomb_app.files import relative_path
 
 logger = logging.getLogger(__name__)
 
-# Spreadsheets save a tick box in their own language.
-_YES = frozenset(
-    {"yes", "y", "x", "1", "true", "ok", "done", "reviewed", "checked", "✓", "✔"}
-    | {"ja", "oui", "si", "sí", "sim", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"}
-)
-_NO = frozenset({"", "no", "n", "0", "false", "nein", "non", "falsch", "faux", "falso", "onwaar"})
-_NUMBER = re.compile(r"[+-]?(\d{1,20}([.,]\d{0,20})?|[.,]\d{1,20})(e[+-]?\d{1,3})?", re.ASCII)
+_STATUSES = ("ok", "unsure", "unfamiliar", "error")
+#: The note of a decision that a model kept.
+_EARLIER = "decided in an earlier round"
 
 
-def is_label_file(table: Table) -> bool:
-    """Also when the ``predicted`` column was deleted: the labels are guesses still."""
-    return "predicted" in table.columns or {"confidence", "status"} <= set(table.columns)
-
-
-def decided_rows(table: Table, known_classes: Collection[str]) -> list[Row]:
-    """The rows that were changed or marked reviewed, each class spelled as the other data spells it."""
-    rows = [row for row in table.rows if row.cells["label"].strip() and (_is_changed(row) or _is_ticked(row))]
-    logger.info(
-        "%s: took %d row(s) that were changed or marked reviewed, and left out %d.",
-        table.file,
-        len(rows),
-        len(table.rows) - len(rows),
-    )
-    if not rows and known_classes:
-        logger.warning("%s adds nothing. Correct a row's label, or write yes under 'reviewed'.", table.file)
-    if unclear := [row for row in table.rows if _mark(row) not in _YES | _NO and not _is_changed(row)]:
-        logger.warning(
-            "%s: left out %d row(s) with an unclear 'reviewed', such as %r on line %d. Write yes to confirm.",
-            *(table.file, len(unclear), unclear[0].cells["reviewed"], unclear[0].line),
-        )
-
-    guessed = {clean_label(row.cells.get("predicted", "")) for row in table.rows} - {""}
-    spellings = _spellings(table, {clean_label(row.cells["label"]) for row in rows}, known_classes or guessed)
-    if known_classes:
-        for label in sorted(set(spellings.values()).difference(known_classes)):
-            logger.warning(
-                "%s: %r is a class that the other data lacks. Check its spelling.", table.file, label
-            )
+def decision_rows(decisions: Iterable[Decision]) -> list[dict[str, str]]:
+    """A model's decisions as rows of a label file, which a page writes unchanged ahead of its own."""
     return [
-        replace(row, cells=row.cells | {"label": spellings[clean_label(row.cells["label"])]}) for row in rows
+        {"path": one.path, "label": one.label, "confidence": "", "status": "ok", "note": _EARLIER}
+        | {"predicted": "", "reviewed": LEAVE_OUT if one.left_out else "yes"}
+        for one in decisions
     ]
 
 
-def _spellings(table: Table, labels: set[str], classes: Collection[str]) -> dict[str, str]:
-    lookalikes = defaultdict(list)
-    for name in sorted(classes):
-        lookalikes[_spreadsheet_value(name)].append(name)
-    spellings = {}
-    for label in sorted(labels):
-        matches = [] if label in classes else lookalikes[_spreadsheet_value(label)]
-        if len(matches) > 1:
+def is_label_file(table: Table) -> bool:
+    """By what its columns hold, as people have such names of their own. Also if ``predicted`` was deleted."""
+    if "status" not in table.columns or not table.filled("status"):
+        return "predicted" in table.columns
+    if not mostly(table, "status", lambda cell: cell.lower() in _STATUSES):
+        return False
+    if "predicted" in table.columns or "confidence" not in table.columns:
+        return "predicted" in table.columns
+    shares = {cell.rstrip("%") for cell in table.filled("confidence")}
+    is_score = all(map(is_number, shares)) and not any(share in ("2", "3", "4", "5") for share in shares)
+    return is_score and bool(usual_label_columns(table, Reading()))
+
+
+def read_corrections(table: Table, reading: Reading, project: Project, known: Collection[str]) -> Part:
+    """The rows that were changed or marked, with the labels spelled as the `known` ones are."""
+    columns = usual_label_columns(table, Reading())[:1]
+    if not columns:
+        raise FeatcombError(f"{table} has a model's guesses but no column 'label'. Put that column back.")
+    rows = _decided_rows(table, columns[0], reading, is_alone=not known)
+    files = _files(table, rows, project)
+    rows = list({identity(files[row.line]): row for row in rows}.values())  # Later rows win.
+    labels = _labels(table, [row for row in rows if not is_left_out(row)], columns[0], reading, known)
+
+    examples, decisions, masks = [], [], mask_column(table)
+    for row in rows:
+        file, label = files[row.line], labels.get(row.line)
+        if label is None and not is_left_out(row):
+            continue
+        is_there = file_at(str(file), [Path()]) is not None
+        path = relative_path(file, project.home) if is_there or not _is_earlier(row) else _path(table, row)
+        text = "" if label is None else label_text(label)
+        decisions.append((file, Decision(escape_undecodable(path), text, label is None)))
+        if label is not None:
+            example = listed_example(row, file, label, project.home, reading)
+            examples.append(replace(example, mask=read_mask(table, row, masks, [table.folder, project.home])))
+    left_out = tuple(file for file, decision in decisions if decision.left_out)
+    earlier = frozenset(files[row.line] for row in rows if _is_earlier(row))
+    examples.sort(key=lambda example: example.name)
+    return Part(str(table), examples, True, left_out=left_out, decisions=tuple(decisions), earlier=earlier)
+
+
+def _decided_rows(table: Table, column: str, reading: Reading, *, is_alone: bool) -> list[Row]:
+    def is_decided(row: Row) -> bool:
+        label, predicted = row.cells[column], row.cells.get("predicted", "")
+        is_unreadable = row.cells.get("status", "").strip().lower() == "error"
+        if is_left_out(row):
+            return True
+        if not label.strip() and (reading.task != "tags" or is_unreadable):
+            return False
+        if yes_or_no(row.cells.get("reviewed", "")):
+            return True
+        if "predicted" not in table.columns or (not predicted.strip() and reading.task != "tags"):
+            return is_unreadable  # Only such an image never had a guess.
+        return _values(label, reading) != _values(predicted, reading)
+
+    named = [row for row in table.rows if _path(table, row)]
+    rows = list(filter(is_decided, named))
+    logger.info(
+        "%s: took %d row(s) that were changed or marked reviewed, and left out %d.",
+        *(table, len(rows), len(table.rows) - len(rows)),
+    )
+    if not rows and not is_alone:
+        logger.warning("%s adds nothing. Correct a row's label, or write yes under 'reviewed'.", table)
+    marked = (row for row in named if row.cells.get("reviewed", "").strip() and not is_decided(row))
+    if unclear := [row for row in marked if yes_or_no(row.cells["reviewed"]) is None]:
+        logger.warning(
+            "%s: left out %d row(s) with an unclear 'reviewed', such as %r on line %d. Write yes to confirm.",
+            *(table, len(unclear), unclear[0].cells["reviewed"], unclear[0].line),
+        )
+    return rows
+
+
+def _values(cell: str, reading: Reading) -> set[object]:
+    parts = cell.split("|") if reading.task == "tags" else [cell]
+    return {saved_value(clean_label(part)) for part in parts if part.strip()}
+
+
+def _files(table: Table, rows: list[Row], project: Project) -> dict[int, Path]:
+    """By line. A missing image stays, to be named and counted with the other unreadable ones."""
+    # A page saves only decisions, so a file with other rows is the one that `label` wrote.
+    is_label_output = len(rows) < len(table.rows)
+    found = {
+        row.line: project.find(
+            _path(table, row),
+            project.home if _is_earlier(row) else table.folder,
+            table.place(row),
+            starts_there=is_label_output or _is_earlier(row),
+        )
+        for row in rows
+    }
+    new = [row for row in rows if not _is_earlier(row) and not is_left_out(row)]
+    if new and not any(found[row.line] for row in new):
+        raise FeatcombError(
+            f"None of the images in {table} exists, such as {_path(table, new[0])!r} on line {new[0].line}. "
+            "Name the folder that the page or the label file was written in with --images."
+        )
+    start = table.folder if is_label_output else project.home
+    return {row.line: found[row.line] or start / slashed(_path(table, row)) for row in rows}
+
+
+def _labels(
+    table: Table, rows: list[Row], column: str, reading: Reading, known: Collection[str]
+) -> dict[int, Label]:
+    labels: dict[int, Label]
+    guesses = [clean_label(row.cells.get("predicted", "")) for row in table.rows]
+    guessed = {
+        name for guess in guesses for name in (guess.split("|") if reading.task == "tags" else [guess])
+    }
+    names = set(known) or guessed - {""}
+    if reading.task == "tags":
+        tags = split_tags([row.cells[column] for row in rows], names, separators="|")
+        labels = dict(zip((row.line for row in rows), tags, strict=True))
+    else:
+        labels = {row.line: label for row, label in read_labels(table, rows, [column], reading)[0]}
+
+    written = {name for label in labels.values() for name in names_in(label)}
+    spellings = before_saving(str(table), written, names)
+    for name in sorted({spellings.get(name, name) for name in written}.difference(known)):
+        if looks_rewritten(name):
             raise FeatcombError(
-                f"{table.file}: the label {label!r} could be {' or '.join(map(repr, matches))}. "
-                "Format the column as text and write the name in full."
+                f"{table}: a spreadsheet has turned a label into {name!r}. Write the name again in a column "
+                "that is formatted as text, or give the folder of the classes as DATA too."
             )
-        if matches:
-            logger.info("%s: reading the label %r as the class %r.", table.file, label, matches[0])
-        spellings[label] = matches[0] if matches else label
-    return spellings
+        if known:
+            logger.warning("%s: %r is a label that the other data lacks. Check its spelling.", table, name)
+    return {line: respelled(label, spellings) for line, label in labels.items()}
 
 
-def _is_changed(row: Row) -> bool:
-    predicted = row.cells.get("predicted", "")
-    if not predicted.strip():  # Only an unreadable image never had a guess.
-        return row.cells.get("status", "").strip().lower() == "error"
-    return _spreadsheet_value(row.cells["label"]) != _spreadsheet_value(predicted)
+def _path(table: Table, row: Row) -> str:
+    return row.cells["path" if "path" in row.cells else path_column(table)].strip()
 
 
-def _is_ticked(row: Row) -> bool:
-    return _mark(row) in _YES
-
-
-def _mark(row: Row) -> str:
-    mark = clean_label(row.cells.get("reviewed", "")).strip().casefold()
-    return mark.removesuffix(".0")  # As a data frame saves a column of ones and blanks.
-
-
-def _spreadsheet_value(cell: str) -> str | Decimal:
-    """What stays the same when a spreadsheet saves 007 as 7, 1.50 as 1,5, true as TRUE or '-a as -a."""
-    text = clean_label(cell).lstrip("'").casefold()
-    return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else text
+def _is_earlier(row: Row) -> bool:
+    return row.cells.get("note") == _EARLIER

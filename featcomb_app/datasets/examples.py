@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from featcomb_app.files import absolute
 from featcomb_app.presets import Task
 
 if TYPE_CHECKING:
@@ -26,6 +27,14 @@ SPLITS_FOR: dict[Purpose, tuple[str, ...]] = {
     "evaluate": ("test",),
     "all": ("train", "val", "test"),
 }
+#: Under ``reviewed``, this takes an image out of all the data.
+LEAVE_OUT = "leave out"
+#: The label of images that come without one, where anomalies are to be found.
+GOOD = "good"
+# Where sorting puts the images that belong in no class folder.
+UNSURE_FOLDER = "_unsure"
+UNFAMILIAR_FOLDER = "_unfamiliar"
+UNTAGGED_FOLDER = "_untagged"
 
 
 @dataclass(frozen=True)
@@ -53,6 +62,11 @@ class Example:
     #: ``train``, ``val`` or ``test``, where the data says.
     split: str | None = None
 
+    @property
+    def file(self) -> Path | None:
+        """None for an image in memory."""
+        return self.source if isinstance(self.source, Path) else None
+
     def __str__(self) -> str:
         return os.fspath(self.source) if isinstance(self.source, str | os.PathLike) else self.name
 
@@ -64,11 +78,39 @@ class Reading:
     task: Task = "classes"
     #: The columns of a list that hold the labels.
     target: tuple[str, ...] = ()
+    #: The target is a model's, not the user's, so data that lacks those columns is read as usual.
+    target_is_remembered: bool = False
+    #: A model's classes or tags. The data's labels are spelled as these are.
+    known_labels: tuple[str, ...] = ()
     #: Folders that hold the images, and the masks, which a list names.
     images: Path | None = None
     masks: Path | None = None
     encoding: str | None = None
     group_by_subfolder: bool = False
+
+
+def label_text(label: Label) -> str:
+    """As a label file holds it.
+
+    >>> label_text(12.0), label_text(-0.25), label_text(Tags(frozenset({"rust", "miner"})))
+    ('12', '-0.25', 'miner|rust')
+    """
+    if isinstance(label, Tags):
+        return "|".join(sorted(label.present))
+    return label if isinstance(label, str) else f"{label + 0.0:.15g}"
+
+
+def plain_name(name: str) -> str:
+    """A column's or a folder's name without case, spaces or punctuation."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFC", name)).casefold()
+
+
+def name_within(path: Path, folder: Path) -> str:
+    """The POSIX path from `folder` down, or the bare name of a file that lies outside it."""
+    path, folder = absolute(path), absolute(folder)
+    return escape_undecodable(
+        path.relative_to(folder).as_posix() if path.is_relative_to(folder) else path.name
+    )
 
 
 def clean_label(text: str) -> str:
@@ -89,7 +131,7 @@ def restore_undecodable(text: str) -> str:
 class Decision:
     """A correction that a person made. A model keeps these, so that the next round can add to them."""
 
-    #: Relative, as the corrections gave it.
+    #: Relative to the folder that holds the first DATA, so that it stays true when that folder is moved.
     path: str
     label: str
     left_out: bool = False
@@ -103,3 +145,19 @@ class Dataset:
     #: For tags: all of them, also those that no image has.
     tags: tuple[str, ...] = ()
     decisions: tuple[Decision, ...] = ()
+
+
+@dataclass(frozen=True)
+class Part:
+    """What one DATA holds, in all of its splits."""
+
+    name: str
+    examples: list[Example]
+    is_list: bool = False
+    target: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    #: Files that are to be in no DATA.
+    left_out: tuple[Path, ...] = ()
+    decisions: tuple[tuple[Path, Decision], ...] = ()
+    #: The files of those decisions that a model has been trained on already.
+    earlier: frozenset[Path] = frozenset()

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from featcomb_app.errors import FeatcombError
+from featcomb_app.files import absolute, real
 from featcomb_app.images.formats import IMAGE_SUFFIXES, SIGNATURE_LENGTH, format_of
 
 logger = logging.getLogger(__name__)
@@ -36,14 +37,14 @@ def find_images(folder: Path, *, exclude: Iterable[Path] = ()) -> Iterator[Path]
     """
     if not folder.is_dir():
         raise FeatcombError(f"{folder} {'is not a folder' if folder.exists() else 'does not exist'}.")
-    root = _real(folder)
-    excluded = {_real(path) for path in exclude}
+    root = real(folder)
+    excluded = {real(path) for path in exclude}
     entered = {root}
     # The folder may itself be a link, and a link inside it may lead back to where that one lies.
-    above = {_real(parent) for parent in Path(os.path.abspath(folder)).parents} | set(root.parents)  # noqa: PTH100
+    above = {real(parent) for parent in absolute(folder).parents} | set(root.parents)
 
     def leads_somewhere_new(link: Path, target: Path) -> bool:
-        if target in above or _real(link.parent).is_relative_to(target):
+        if target in above or real(link.parent).is_relative_to(target):
             logger.warning("Skipped the link %s: it leads back to a folder that holds it.", link)
             return False
         for place in (target, *target.parents):
@@ -55,13 +56,13 @@ def find_images(folder: Path, *, exclude: Iterable[Path] = ()) -> Iterator[Path]
         entered.add(target)
         return True
 
-    def walk(directory: Path, real: Path, names: Iterator[str]) -> Iterator[Path]:
+    def walk(directory: Path, real_directory: Path, names: Iterator[str]) -> Iterator[Path]:
         for name in names:
             path = directory / name
             if not name.endswith("/"):
                 yield path
                 continue
-            if (target := _real(path)) != real / name:
+            if (target := real(path)) != real_directory / name:
                 if not leads_somewhere_new(path, target):
                     continue
             elif target in excluded or target in entered:
@@ -88,6 +89,21 @@ def list_folder(folder: Path) -> Iterator[str]:
     return heapq.merge(*((name[0] for name in re.finditer("[^\0]+", run)) for run in runs))
 
 
+def images_in(folder: Path) -> list[Path]:
+    """Those directly inside."""
+    return [folder / name for name in list_folder(folder) if not name.endswith("/")]
+
+
+def subfolders(folder: Path) -> list[Path]:
+    """Opens no file, and finds none in a folder that can't be read: for looking around."""
+    _, names, _ = next(os.walk(folder), ("", [], []))
+    return [folder / name for name in sorted(names, key=lambda name: name + "/") if not is_junk(name)]
+
+
+def is_named_as_image(name: str) -> bool:
+    return name.strip().lower().endswith(IMAGE_SUFFIXES)
+
+
 def is_junk(name: str) -> bool:
     return name.startswith(".") or name.lower() in _JUNK_NAMES
 
@@ -95,23 +111,18 @@ def is_junk(name: str) -> bool:
 def _listed_name(entry: os.DirEntry[str]) -> str | None:
     if is_junk(entry.name):
         return None
-    is_named_as_image = entry.name.lower().endswith(IMAGE_SUFFIXES)
     try:
         if entry.is_dir():
             return entry.name + "/"
         if not entry.is_file():
             entry.stat()  # Raises for a broken link. Pipes and devices pass, and would block if opened.
             return None
-        if is_named_as_image:
+        if is_named_as_image(entry.name):
             return entry.name
         with open(entry, "rb", buffering=0) as file:  # noqa: PTH123
             return entry.name if format_of(file.read(SIGNATURE_LENGTH)) else None
     except OSError as error:
-        if is_named_as_image:  # The decoder will name it, with its cause.
+        if is_named_as_image(entry.name):  # The decoder will name it, with its cause.
             return entry.name
         logger.warning("Skipped %s: %s.", entry.path, error.strerror)
         return None
-
-
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))  # Path.resolve raises on a loop of links.

@@ -1,118 +1,196 @@
 """Labelled images from the rows of a list."""
 
 import logging
-import os
-import unicodedata
-from collections.abc import Sequence
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
+from featcomb_app.datasets.columns import label_columns, mask_column, path_column, split_values
 from featcomb_app.datasets.examples import (
-    SPLIT_NAMES,
-    SPLITS_FOR,
+    GOOD,
+    LEAVE_OUT,
     Example,
-    Purpose,
+    Label,
+    Part,
+    Reading,
     clean_label,
-    escape_undecodable,
-    restore_undecodable,
+    label_text,
+    name_within,
+    plain_name,
 )
-from featcomb_app.datasets.list_files import Row, Table
+from featcomb_app.datasets.find import images_in, is_named_as_image
+from featcomb_app.datasets.locating import file_at, locate, slashed
+from featcomb_app.datasets.masks import with_masks
+from featcomb_app.datasets.numerals import is_missing, read_numbers
+from featcomb_app.datasets.spreadsheet import looks_rewritten
+from featcomb_app.datasets.tables import Row, Table
+from featcomb_app.datasets.tags import joined_parts, merge_tags, read_tags
 from featcomb_app.errors import FeatcombError
-from featcomb_app.images.formats import IMAGE_SUFFIXES
+from featcomb_app.files import file_identity
 
 logger = logging.getLogger(__name__)
 
+_BOXES = re.compile(r"[\d\s,;|.()\[\]-]+")
 
-def listed_images(
-    file: Path, rows: list[Row], *, folders: Sequence[Path], group_by_subfolder: bool = False
-) -> list[tuple[Example, Row]]:
-    """The usable rows with their images. A relative path is sought in each of `folders` in turn.
 
-    A missing image stays in the list, to be named and counted with the other unreadable ones.
-    """
-    listed, skipped, any_found = [], [], False
-    for row in rows:
-        cell, label = row.cells["path"], row.cells["label"]
-        found = _locate(cell, folders)
-        # What is neither a file nor named like an image is a remark or a total.
-        if not label.strip() or not (found or cell.strip().lower().endswith(IMAGE_SUFFIXES)):
-            skipped.append(row)
-            continue
-        any_found = any_found or found is not None
-        folder, path = found or (folders[0], folders[0] / cell.strip().replace("\\", "/"))
-        group = row.cells.get("group", "").strip()
-        if not group and group_by_subfolder and clean_label(path.parent.name) != clean_label(label):
-            group = _subfolder(path, clean_label(label))
-        image = Example(path, clean_label(label), _name(path, folder), clean_label(group) or None)
-        listed.append((image, row))
+@dataclass(frozen=True)
+class Listing:
+    """A list, with each row's image: None where the row is a remark, a total or an id that fits no file."""
 
-    labelled = next((row for row in rows if row.cells["label"].strip()), None)
-    if rows and labelled is None:
-        raise FeatcombError(f"No row of {file} has a label. Fill in the label column.")
-    if labelled and not any_found:
+    table: Table
+    sources: list[Any]
+    #: Where its relative paths start.
+    folders: list[Path]
+
+
+def find_listed(table: Table, reading: Reading, also: Sequence[Path] = ()) -> Listing:
+    """A missing image stays in the list, to be named and counted with the other unreadable ones."""
+    column, folders = path_column(table), [*filter(None, [reading.images]), table.folder, *also]
+    files = locate(table, column, folders)
+    if not any(files) and not any(column in row.images for row in table.rows):
+        row = next((row for row in table.rows if row.cells[column].strip()), table.rows[0])
+        cause = "A spreadsheet has rounded the ids. " if looks_rewritten(row.cells[column]) else ""
         raise FeatcombError(
-            f"None of the images in {file} exists, "
-            f"such as {labelled.cells['path']!r} on line {labelled.line}. "
-            "Paths must be absolute, or relative to the folder of the list."
+            f"None of the images in {table} exists, such as {row.cells[column]!r} under {column!r} on line "
+            f"{row.line}. {cause}Head the column of paths or ids 'path', and name their folder with --images."
         )
-    if skipped:
+
+    def source(row: Row, file: Path | None) -> Any:
+        cell = row.cells[column]
+        return row.images.get(
+            column, file or (folders[0] / slashed(cell) if is_named_as_image(cell) else None)
+        )
+
+    return Listing(table, list(map(source, table.rows, files)), folders)
+
+
+def read_list(listing: Listing, reading: Reading) -> Part:
+    table, columns = listing.table, label_columns(listing.table, reading)
+    sources = dict(zip((row.line for row in table.rows), listing.sources, strict=True))
+    rows = [row for row in table.rows if sources[row.line] is not None]
+    _warn_of(table, [row for row in table.rows if sources[row.line] is None], "that name no image")
+    if "reviewed" in table.columns and reading.task != "tags":  # A record of decisions: the last one holds.
+        rows = list({identity(sources[row.line]): row for row in rows}.values())
+    left_out = tuple(sources[row.line] for row in rows if is_left_out(row))
+
+    labelled, tags = read_labels(table, [row for row in rows if not is_left_out(row)], columns, reading)
+    if not labelled and not left_out:
+        raise FeatcombError(f"No row of {table} has a label. Fill in the label column.")
+    splits = dict(zip(sources, split_values(table, "split") or [], strict=False))
+    masks = mask_column(table)
+    masks = None if masks in columns else masks
+    mask_folders = [*filter(None, [reading.masks]), *listing.folders]
+    examples = [
+        replace(
+            listed_example(row, sources[row.line], label, listing.folders[0], reading),
+            mask=read_mask(table, row, masks, mask_folders),
+            split=splits.get(row.line),
+        )
+        for row, label in labelled
+    ]
+    if reading.task == "tags":
+        examples = merge_tags(examples, lambda example: identity(example.source))
+    examples = list({(identity(one.source), one.label, one.split): one for one in examples}.values())
+    if all(example.file for example in examples):
+        examples.sort(key=lambda example: Path(str(example)).as_posix())
+    if reading.masks or not masks:
+        places = sorted({example.file.parent for example in examples if example.file})
+        beside = (path for place in places if place.is_dir() for path in images_in(place))
+        if not any(example.mask is not None for example in examples):
+            examples = with_masks(examples, listing.folders[0], reading.masks, beside)
+    return Part(str(table), examples, True, tuple(columns), tags, left_out)
+
+
+def read_labels(
+    table: Table, rows: list[Row], columns: list[str], reading: Reading
+) -> tuple[list[tuple[Row, Label]], tuple[str, ...]]:
+    """The rows that have a label, with it; and the tags that have a column of their own."""
+    if reading.task == "tags":
+        labels, tags = read_tags(table, rows, columns)
+        return list(zip(rows, labels, strict=True)), tags
+    if reading.task == "anomaly" and not (columns and table.filled(columns[0])):
+        logger.info("%s has no labels: taking all its images as good.", table)
+        return [(row, GOOD) for row in rows], ()
+    column = columns[0]
+
+    def has_label(row: Row) -> bool:
+        return (
+            not is_missing(row.cells[column]) if reading.task == "number" else bool(row.cells[column].strip())
+        )
+
+    _warn_of(table, [row for row in rows if not has_label(row)], "with no label", column)
+    rows = list(filter(has_label, rows))
+    if reading.task == "number":
+        cells = [(row.cells[column], table.place(row)) for row in rows]
+        return list(
+            zip(rows, read_numbers(cells, commas_are_decimal=table.delimiter == ";"), strict=True)
+        ), ()
+    return [(row, clean_label(row.cells[column])) for row in rows], ()
+
+
+def without_joined_labels(part: Part, classes: set[str], all_labels: set[str]) -> Part:
+    """A cell such as ``A, B``, made of other labels, is no class, unless it is one of the `classes`."""
+    labels = {label_text(example.label) for example in part.examples}
+    names = {name.casefold() for name in classes | all_labels}
+    known = {label: [one.casefold() in names for one in joined_parts(label)] for label in labels - classes}
+    known = {label: parts for label, parts in known.items() if len(parts) > 1}
+    if not any(map(all, known.values())):
+        return part
+    joined = {label for label, parts in known.items() if any(parts)}
+    kept = [example for example in part.examples if example.label not in joined]
+    logger.warning(
+        "%s: left out %d row(s) with several labels, such as %r. --task tags learns them.",
+        *(part.name, len(part.examples) - len(kept), min(joined)),
+    )
+    return replace(part, examples=kept)
+
+
+def listed_example(row: Row, source: Any, label: Label, folder: Path, reading: Reading) -> Example:
+    group = clean_label(row.cells.get("group", "").strip())
+    if not isinstance(source, Path):
+        return Example(source, label, f"row {row.line}", group or None)
+    if not group and reading.group_by_subfolder:
+        # The folder just inside the class folder, or the image's own where there is no class folder.
+        folders = [clean_label(part) for part in reversed(source.parent.parts)]
+        depth = folders.index(label) if label in folders else 1
+        group = folders[depth - 1] if depth and folders else ""
+    return Example(source, label, name_within(source, folder), group or None)
+
+
+def read_mask(table: Table, row: Row, column: str | None, folders: Sequence[Path]) -> Any:
+    if column is None or is_missing(cell := row.cells[column]):
+        return row.images.get(column or "")
+    if not _BOXES.fullmatch(cell):
+        if (file := file_at(cell, folders)) is None:
+            raise FeatcombError(
+                f"{table.place(row)}: the mask {cell!r} does not exist. Name the masks' folder with --masks, "
+                "or leave the cell blank."
+            )
+        return file
+    numbers = [round(float(number)) for number in re.findall(r"-?\d{1,9}(?:\.\d+)?", cell)]
+    boxes = tuple(tuple(numbers[start : start + 4]) for start in range(0, len(numbers), 4))
+    is_whole = ";" not in cell or len(boxes) == len(list(filter(str.strip, cell.split(";"))))
+    if not is_whole or any(len(box) < 4 or min(box) < 0 or min(box[2:]) < 1 for box in boxes):
+        raise FeatcombError(
+            f"{table.place(row)}: the mask {cell!r} is no file and no boxes. Write X,Y,W,H;X,Y,W,H in pixels."
+        )
+    return boxes or None
+
+
+def is_left_out(row: Row) -> bool:
+    return plain_name(row.cells.get("reviewed", "")) == plain_name(LEAVE_OUT)
+
+
+def identity(source: Any) -> Hashable:
+    return file_identity(source) if isinstance(source, Path) else id(source)
+
+
+def _warn_of(table: Table, rows: list[Row], cause: str, column: str | None = None) -> None:
+    if rows:
+        cells = rows[0].cells
+        shown = (cells[column].strip() if column else "") or cells[path_column(table)]
         logger.warning(
-            "%s: skipped %d row(s) with no label or no image, such as %r on line %d.",
-            *(file, len(skipped), skipped[0].cells["path"], skipped[0].line),
+            "%s: skipped %d row(s) %s, such as %r on line %d.", table, len(rows), cause, shown, rows[0].line
         )
-    return listed
-
-
-def split_values(file: Path, rows: list[Row], column: str) -> list[str] | None:
-    """Each row's train, val, test or blank; None if the column holds something else."""
-    cells = [row.cells[column].strip().lower() for row in rows]
-    odd = [row for row, cell in zip(rows, cells, strict=True) if cell and cell not in SPLIT_NAMES]
-    if sum(cell in SPLIT_NAMES for cell in cells) <= len(odd):
-        return None
-    if odd:
-        raise FeatcombError(
-            f"{file}, line {odd[0].line}: {odd[0].cells[column]!r} in the column {column!r} is not a split. "
-            "Write train, val or test."
-        )
-    return [SPLIT_NAMES.get(cell, "") for cell in cells]
-
-
-def rows_for(table: Table, purpose: Purpose) -> list[Row]:
-    """A ``split`` column means what split folders mean."""
-    if purpose == "all" or "split" not in table.columns:
-        return table.rows
-    if (splits := split_values(table.file, table.rows, "split")) is None:
-        return table.rows
-    wanted = " or ".join(SPLITS_FOR[purpose])
-    rows = [row for row, split in zip(table.rows, splits, strict=True) if split in SPLITS_FOR[purpose]]
-    if not rows:
-        raise FeatcombError(
-            f"No row of {table.file} has the split {wanted}. Remove the column to use them all."
-        )
-    logger.info(
-        "%s holds splits: using the %d of %d rows marked %s.", table.file, len(rows), len(splits), wanted
-    )
-    return rows
-
-
-def _locate(cell: str, folders: Sequence[Path]) -> tuple[Path, Path] | None:
-    """The folder that the path starts from, and the file. The spelling as written has the first claim."""
-    slashed = restore_undecodable(cell.strip()).replace("\\", "/")
-    spellings = (cell, slashed, unicodedata.normalize("NFC", slashed), unicodedata.normalize("NFD", slashed))
-    for folder in folders:
-        for spelling in dict.fromkeys(spellings):
-            if os.path.isfile(path := folder / spelling):  # noqa: PTH113 - Path.is_file raises on a long name.
-                return folder, path
-    return None
-
-
-def _name(path: Path, folder: Path) -> str:
-    path, folder = Path(os.path.abspath(path)), Path(os.path.abspath(folder))  # noqa: PTH100
-    return escape_undecodable(
-        path.relative_to(folder).as_posix() if path.is_relative_to(folder) else path.name
-    )
-
-
-def _subfolder(path: Path, label: str) -> str:
-    """The folder just inside the class folder, or the image's own folder where there is no class folder."""
-    folders = [clean_label(part) for part in reversed(path.parent.parts)]
-    return folders[folders.index(label) - 1] if label in folders else path.parent.name

@@ -44,7 +44,7 @@ def test_class_folders_keep_their_names(write, caplog):
 def test_split_folders(write, caplog, purpose, splits):
     write("d/Train/cat/a.png", "d/valid/cat/a.png", "d/test/cat/a.png", "d/extra/a.png")
     assert labels("d", purpose=purpose) == {f"{split}/cat/a.png": "cat" for split in splits}
-    assert "holds splits" in caplog.text and "extra" in caplog.text
+    assert ("holds splits" in caplog.text) == (purpose != "all") and "extra" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,8 @@ def test_other_encodings_must_be_named(write, encoding):
     [
         ("", "empty"),
         ("path,label\n", "no rows"),
-        ("x,y\na.png,cat\n", "no header"),
+        ("path,x,y\na.png,cat,1\n", "could be in 'x', 'y'. Choose with --target"),
+        ("path\na.png\n", "no column of labels"),
         ("path,label\na.png,cat\na,b.png,cat\n", "line 3: more cells"),
         ('path,label\na.png,"cat\nb.png,dog\n', "line 2.*quotation"),
         ("path,label,Label\na.png,cat,dog\n", "two 'label' columns"),
@@ -164,7 +165,7 @@ def test_later_data_overrides_earlier(write):
     write("d/cat/a.png", "d/cat/b.png")
     write("l.jsonl", text='{"path": "d/dog/../cat/a.png", "label": "dog", "predicted": "cat"}\n\n')
     write("d/dog/c.png")
-    assert labels("d", "l.jsonl") == {"cat/b.png": "cat", "dog/c.png": "dog", "d/cat/a.png": "dog"}
+    assert labels("d", "l.jsonl") == {"cat/b.png": "cat", "dog/c.png": "dog", "cat/a.png": "dog"}
     assert labels("l.jsonl", "d") == labels("d", "d") == labels("d")
 
 
