@@ -1,6 +1,5 @@
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated
 
@@ -9,10 +8,7 @@ import typer
 from featcomb_app.cli import options
 from featcomb_app.cli.report import Report, write_report
 from featcomb_app.cli.terminal import progress, say, say_table, tell
-from featcomb_app.model.prediction import Prediction
-
-#: A folder is counted for the progress bar only up to here, so that the first rows never wait.
-MOST_COUNTED = 10_000
+from featcomb_app.model.prediction import Status
 
 
 def label(
@@ -30,6 +26,7 @@ def label(
     link: Annotated[
         bool, typer.Option("--link", help="With --sort-into, make links instead of copies.")
     ] = False,
+    intensity_range: options.Range = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     report: Report = None,
@@ -42,46 +39,34 @@ def label(
         raise typer.BadParameter("give either --resume or --overwrite, not both.")
     if link and sort_into is None:
         raise typer.BadParameter("--link needs --sort-into, the folder to make the links in.")
-    from featcomb_app.api import load, open_workers
-    from featcomb_app.labelling.digest import LabellingDigest
-    from featcomb_app.labelling.run import label_folder
-    from featcomb_app.model.file import model_digest
-    from featcomb_app.model.predictor import Request
+    limits = options.intensity_range(intensity_range)
+    from featcomb_app import api
 
-    predictor, request, digest = load(model), Request(min_confidence=min_confidence), LabellingDigest()
-    identity = f"{model_digest(predictor.model)} {min_confidence}"
-    with _hinting_at_resume(), open_workers(jobs, scheduler, progress) as workers:
-
-        def predict(paths: Iterable[Path]) -> Iterator[Prediction]:
-            paths = iter(paths)
-            head = list(islice(paths, MOST_COUNTED))
-            return predictor.stream(
-                chain(head, paths), request, workers, len(head) if len(head) < MOST_COUNTED else None
-            )
-
-        for prediction in label_folder(
-            predict,
+    predictor = api.load(model, intensity_range=limits)
+    with _hinting_at_resume():
+        result = api.label(
+            predictor,
             folder,
             output,
-            run_identity=identity,
+            min_confidence=min_confidence,
             resume=resume,
             overwrite=overwrite,
             sort_into=sort_into,
             link=link,
-        ):
-            digest.add(prediction)
-            if prediction.status == "error":
-                tell(f"Warning: Skipped {prediction.path}: {prediction.note}")
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=progress,
+        )
 
-    rows = [
-        (name, counts["ok"], counts["unsure"], counts["unfamiliar"])
-        for name, counts in sorted(digest.per_class.items())
-    ]
-    say_table(["class", "ok", "unsure", "unfamiliar"], rows, numbers=[1, 2, 3])
-    say(f"Wrote {digest.images} rows to {output}.")
-    if unreadable := digest.statuses["error"]:
+    statuses: list[Status] = ["ok", "unsure", "unfamiliar"]
+    per_class = result.per_class or {"all": result.statuses}
+    rows = [(name, *(counts[status] for status in statuses)) for name, counts in per_class.items()]
+    heading = {"tags": "tag", "number": "images"}.get(result.digest.task, "class")
+    say_table([heading, *statuses], rows, numbers=[1, 2, 3])
+    say(f"Wrote {result.images} rows to {output}.")
+    if unreadable := result.statuses["error"]:
         say(f"{unreadable} image(s) could not be read.")
-    write_report(report, "labelling_page", digest, predictor.classes)
+    write_report(report, "labelling_page", result.digest, predictor.classes)
 
 
 @contextmanager

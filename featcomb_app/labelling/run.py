@@ -1,114 +1,111 @@
-"""Labelling a folder into a file, in a run that can be broken off and resumed."""
+"""Labelling a folder with a model."""
 
-import itertools
 import logging
-import os
-from collections.abc import Callable, Iterable, Iterator
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field, fields
+from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO
 
-from featcomb_app.datasets.find import find_images
 from featcomb_app.errors import FeatcombError
-from featcomb_app.labelling.label_file import LabelFormat, label_format
-from featcomb_app.labelling.partial import PartialFile
-from featcomb_app.labelling.sorting import Sorter
-from featcomb_app.model.prediction import Prediction
+from featcomb_app.images.survey import say_which_plane
+from featcomb_app.labelling.digest import LabellingDigest
+from featcomb_app.labelling.writing import write_labels
+from featcomb_app.model.file import model_digest
+from featcomb_app.model.prediction import Prediction, Status
+from featcomb_app.model.predictor import Predictor, Request
+from featcomb_app.parallel.workers import Workers
 
 logger = logging.getLogger(__name__)
 
+#: A folder is counted for the progress bar only up to here, so that the first rows never wait.
+MOST_COUNTED = 10_000
+#: The share of unfamiliar images to expect where a model records none, and the least that is remarked on.
+USUAL_UNFAMILIAR = 0.03
+MANY_UNFAMILIAR = 0.15
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """What a finished label file holds, the rows of a resumed run included."""
+
+    out: Path
+    images: int
+    statuses: Counter[Status]
+    #: The statuses of each class or tag that was given, in the order of their names. Empty for numbers.
+    per_class: dict[str, Counter[Status]]
+    #: The likeliest causes for which images were unfamiliar, such as ``darker``.
+    causes: Counter[str]
+    #: The images that a person should look at first.
+    digest: LabellingDigest = field(repr=False, compare=False)
+
 
 def label_folder(
-    predict: Callable[[Iterable[Path]], Iterator[Prediction]],
+    predictor: Predictor,
     folder: Path,
     out: Path,
     *,
-    run_identity: str,
+    request: Request,
+    workers: Workers,
     resume: bool = False,
     overwrite: bool = False,
     sort_into: Path | None = None,
     link: bool = False,
-) -> Iterator[Prediction]:
-    """Yield the prediction of every row, those of a resumed run included. `out` appears after the last.
+) -> Labelling:
+    """Write a row for each image under `folder` to `out`, which appears only once it is whole."""
+    if resume and overwrite:
+        raise FeatcombError("Give either --resume or --overwrite, not both.")
+    if link and sort_into is None:
+        raise FeatcombError("--link needs --sort-into, the folder to make the links in.")
 
-    `predict` is lazy, and gives one prediction a path, in order. `run_identity` stands for the model and
-    its options: a run is resumed only under the same one.
-    """
-    file_format = label_format(out)
-    real_folder = os.path.realpath(folder)
-    real_sort_into = os.path.realpath(sort_into) if sort_into else ""
-    if real_sort_into == real_folder:
-        raise FeatcombError("--sort-into is the folder being labelled. Name another, or a new one inside it.")
+    def predict(paths: Iterable[Path]) -> Iterator[Prediction]:
+        paths = iter(paths)
+        head = list(islice(paths, MOST_COUNTED))
+        say_which_plane(head)
+        return predictor.stream(
+            chain(head, paths), request, workers, len(head) if len(head) < MOST_COUNTED else None
+        )
 
-    is_inside_sorted = Path(real_folder).is_relative_to(real_sort_into)
-    paths = find_images(folder, exclude=[sort_into] if sort_into and not is_inside_sorted else [])
-    if (first_path := next(paths, None)) is None:
-        raise FeatcombError(f"No images in {folder} or the folders inside it.")
-    paths = itertools.chain([first_path], paths)
-
-    prefix = _route(out.parent, real_folder)
-    run = {
-        "model or options": run_identity,
-        "folder": prefix,
-        "--sort-into": real_sort_into,
-        "--link": str(link),
-    }
-    partial = PartialFile(out, run, resume=resume, overwrite=overwrite)
-    sorter = Sorter(sort_into, link=link) if sort_into else None
-
-    # Slicing strings, as Path.relative_to would cost more than all the rest of a row.
-    folder_length = len(str(folder / "_")) - 1
-
-    def within_folder(path: str) -> str:
-        return path[folder_length:].replace(os.sep, "/")
-
-    any_readable, kept_bytes = False, 0
-    if partial.is_resumed:
-        with partial.path.open("rb") as earlier:
-            if earlier.read(len(file_format.header)) == file_format.header:
-                kept_bytes, kept_rows = earlier.tell(), 0
-                for path in paths:
-                    name = prefix + within_folder(str(path))
-                    if (prediction := _earlier_row(earlier, file_format, path, name)) is None:
-                        paths = itertools.chain([path], paths)
-                        break
-                    kept_bytes, kept_rows = earlier.tell(), kept_rows + 1
-                    any_readable = any_readable or prediction.status != "error"
-                    yield prediction
-                logger.info("Resuming after %d row(s) of %s.", kept_rows, partial.path)
-
-    with partial.open(kept_bytes) as file:
-        if kept_bytes == 0:
-            partial.append(file, file_format.header)
-        for prediction in predict(paths):
-            relative_path = within_folder(prediction.path)
-            if sorter:  # Before the row, so that every row kept on resuming has been sorted.
-                sorter.place(prediction, relative_path)
-            partial.append(file, file_format.encode(prefix + relative_path, prediction))
-            any_readable = any_readable or prediction.status != "error"
-            yield prediction
-
-    if not any_readable:
-        partial.discard()
-        raise FeatcombError(f"None of the images in {folder} could be read, so {out} was not written.")
-    partial.finish()
-
-
-def _route(start: Path, real_folder: str) -> str:
-    """What goes before a path within the folder, for it to resolve from `start`."""
-    try:
-        route = Path(os.path.relpath(real_folder, os.path.realpath(start))).as_posix()
-    except ValueError:  # On Windows, no relative path leads to another drive.
-        route = Path(real_folder).as_posix()
-    return "" if route == "." else route.removesuffix("/") + "/"
-
-
-def _earlier_row(file: BinaryIO, file_format: LabelFormat, path: Path, name: str) -> Prediction | None:
-    """The next row, if it is whole and is the very row that this image would have in this place."""
-    try:
-        row, fields = file_format.read(file)
-    except ValueError:
-        return None
-    prediction = Prediction(
-        str(path), fields["label"], fields["confidence"], fields["status"], fields["note"]
+    task = predictor.summary.task
+    options = {one.name: getattr(request, one.name) for one in fields(request)}
+    maps = options.pop("maps", None)
+    extra_columns = [column for column in predictor.extra_columns if maps or column != "map"]
+    rows = write_labels(
+        predict,
+        folder,
+        out,
+        run_identity=f"{model_digest(predictor.model)} {options}",
+        task=task,
+        extra_columns=extra_columns,
+        maps=maps and Path(maps),
+        resume=resume,
+        overwrite=overwrite,
+        sort_into=sort_into,
+        link=link,
     )
-    return prediction if file_format.encode(name, prediction) == row else None
+    digest = LabellingDigest(task)
+    with closing(rows):  # Frees the lock, also while a caller holds on to an error.
+        for prediction in rows:
+            digest.add(prediction)
+            if prediction.status == "error":
+                logger.warning("Skipped %s: %s", prediction.path, prediction.note)
+    _warn_of_drift(digest, predictor.summary.unfamiliar_share)
+    per_class = dict(sorted(digest.per_class.items()))
+    return Labelling(out, digest.images, digest.statuses, per_class, digest.causes, digest)
+
+
+def _warn_of_drift(digest: LabellingDigest, expected: float | None) -> None:
+    expected = USUAL_UNFAMILIAR if expected is None else expected
+    images, unfamiliar = digest.images - digest.statuses["error"], digest.statuses["unfamiliar"]
+    # Three deviations of a count, and one image more, as a few images are far from normally distributed.
+    by_chance = images * expected + 3 * math.sqrt(images * expected * (1 - expected)) + 1
+    if unfamiliar <= by_chance or unfamiliar < images * max(MANY_UNFAMILIAR, 2 * expected):
+        return
+    causes = [f" The commonest cause: {cause} ({count})." for cause, count in digest.causes.most_common(1)]
+    logger.warning(
+        "%d of %d images (%.0f%%) are unfamiliar, where about %.0f%% would be usual.%s "
+        "Check the camera and the light, or add such images to the training data.",
+        *(unfamiliar, images, 100 * unfamiliar / images, 100 * expected, "".join(causes)),
+    )

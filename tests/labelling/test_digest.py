@@ -35,5 +35,5 @@ def test_memory_does_not_grow():
 
 
 def test_it_imports_nothing_heavy():
-    code = "import sys, featcomb_app.reports.digest; print({'numpy', 'jinja2', 'PIL'} & set(sys.modules))"
+    code = "import sys, featcomb_app.labelling.digest; print({'numpy', 'jinja2', 'PIL'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

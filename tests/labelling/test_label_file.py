@@ -15,6 +15,4 @@ names = st.text("'=-\",;\t\r\n\\ aé", max_size=6) | st.text()
 def test_any_row_reads_back(out, path, label, note):
     file_format = label_format(Path(out))
     row = file_format.encode(path, Prediction("", label, 0.123456, "ok", note))
-    content, fields = file_format.read(io.BytesIO(row + row))
-    assert content == row
-    assert list(fields.values()) == [path, label, 0.1235, "ok", note, label, ""]
+    assert file_format.read(io.BytesIO(row + row), "a") == (row, Prediction("a", label, 0.1235, "ok", note))

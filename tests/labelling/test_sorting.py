@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from featcomb_app.errors import FeatcombError
-from featcomb_app.labelling.sorting import Sorter, folder_name
+from featcomb_app.labelling.sorting import RECORD, Sorter, folder_name
 from featcomb_app.model.prediction import Prediction
 
 labels = st.text("./\\:%2E a\n", max_size=5) | st.text(min_size=100, max_size=130)
@@ -50,7 +50,7 @@ def test_nothing_is_overwritten_or_copied_twice(tmp_path, source):
 
 def test_links_lead_to_the_source(tmp_path, source, links_allowed):
     Sorter(tmp_path / "sorted", link=True).place(Prediction(str(source), "cat", 1, "ok"), "a.png")
-    assert [path.name for path in (tmp_path / "sorted").iterdir()] == ["cat"]
+    assert {path.name for path in (tmp_path / "sorted").iterdir()} == {"cat", RECORD}
     placed = tmp_path / "sorted" / "cat" / "a.png"
     assert placed.is_symlink() and placed.samefile(source)
 

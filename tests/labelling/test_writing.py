@@ -6,7 +6,8 @@ import pytest
 
 from featcomb_app.datasets.reading import read_examples
 from featcomb_app.errors import FeatcombError
-from featcomb_app.labelling.run import label_folder
+from featcomb_app.labelling.sorting import RECORD
+from featcomb_app.labelling.writing import write_labels
 from featcomb_app.model.prediction import Prediction
 
 #: Each file holds the label and status that `predict` gives it.
@@ -29,7 +30,7 @@ def predict(paths):
 
 
 def run(out=OUT, *, folder="photos", identity="model", predict=predict, **options):
-    return label_folder(predict, Path(folder), Path(out), run_identity=identity, **options)
+    return write_labels(predict, Path(folder), Path(out), run_identity=identity, **options)
 
 
 def interrupt(out=OUT, **options):
@@ -39,7 +40,8 @@ def interrupt(out=OUT, **options):
 
 
 def files(folder):
-    return sorted(path.relative_to(folder).as_posix() for path in Path(folder).rglob("*") if path.is_file())
+    paths = (path for path in Path(folder).rglob("*") if path.is_file() and path.name != RECORD)
+    return sorted(path.relative_to(folder).as_posix() for path in paths)
 
 
 def test_rows_stream_to_a_partial_file_and_resolve_from_its_folder():
