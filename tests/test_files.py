@@ -1,9 +1,11 @@
 import errno
+import subprocess
+import sys
 
 import pytest
 
 from featcomb_app.errors import FeatcombError
-from featcomb_app.files import check_writable, replacing
+from featcomb_app.files import check_writable, locked, replacing
 
 
 def test_a_replaced_file_has_ordinary_permissions(tmp_path):
@@ -32,3 +34,21 @@ def test_impossible_destinations_are_refused(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(FeatcombError, match="Can't write"):
         check_writable(tmp_path / "file" / "model")
+
+
+def test_a_lock_holds_while_its_process_lives_and_leaves_no_file(tmp_path):
+    code = (
+        "import pathlib, sys, featcomb_app.files as files\n"
+        "with files.locked(pathlib.Path(sys.argv[1])): print(flush=True), input()"
+    )
+    out = tmp_path / "labels.csv"
+    with subprocess.Popen(
+        [sys.executable, "-c", code, out], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as holder:
+        holder.stdout.readline()
+        with pytest.raises(FeatcombError, match="Another run"), locked(out):
+            pass
+        holder.kill()
+    with locked(out):
+        pass
+    assert not list(tmp_path.iterdir())

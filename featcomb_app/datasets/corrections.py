@@ -98,7 +98,7 @@ def _decided_rows(table: Table, column: str, reading: Reading, *, is_alone: bool
             return is_unreadable  # Only such an image never had a guess.
         return _values(label, reading) != _values(predicted, reading)
 
-    named = [row for row in table.rows if _path(table, row)]
+    named = [row for row in table.rows if _path(table, row).strip()]
     rows = list(filter(is_decided, named))
     logger.info(
         "%s: took %d row(s) that were changed or marked reviewed, and left out %d.",
@@ -172,7 +172,7 @@ def _labels(
 
 
 def _path(table: Table, row: Row) -> str:
-    return row.cells["path" if "path" in row.cells else path_column(table)].strip()
+    return row.cells["path" if "path" in row.cells else path_column(table)]
 
 
 def _is_earlier(row: Row) -> bool:

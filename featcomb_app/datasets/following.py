@@ -54,10 +54,12 @@ class Project:
             if dropped and ("/" not in tail or self._has_folder(tails[dropped - 1])):
                 break
             nearby = self._surroundings if not dropped else self._folders + self._images
+            if dropped and any((home / tails[dropped - 1].split("/")[0]).is_dir() for home in self._homes):
+                nearby = []  # That folder is still here, so DATA is not it under a new name.
             if files := self._at(tail, self._homes) or self._at(tail, nearby):
                 if dropped and files[0].parent not in self._followed:
                     self._followed.add(files[0].parent)
-                    logger.info("%s: taking %s for %s, which is not there.", place, files[0], cell)
+                    logger.warning("%s: taking %s for %s, which is not there.", place, files[0], cell)
                 return _only(place, cell, files)
         return None
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from decimal import Context, Decimal
+from decimal import ROUND_DOWN, ROUND_HALF_UP, Context, Decimal
 
 # Apostrophes already in front are skipped over, so that a name which looks guarded is guarded again.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
@@ -65,10 +65,13 @@ def could_become(name: str, cell: str) -> bool:
         return True
     if isinstance(before, Decimal) and isinstance(after, Decimal):
         digits = len(after.as_tuple().digits) if "e" in cell.lower() else _DIGITS_KEPT
-        return Context(prec=digits, rounding="ROUND_HALF_UP").create_decimal(before) == after
+        return any(
+            Context(digits, way).create_decimal(before) == after for way in (ROUND_HALF_UP, ROUND_DOWN)
+        )
     written, saved = _date_parts(name), _date_parts(cell)
-    is_saved_date = saved.total() > written.total() or any(map(str.isalpha, cell))
-    return bool(written) and written <= saved and is_saved_date
+    has_other_form = re.sub("[0-9]", "", name) != re.sub("[0-9]", "", cell)
+    is_saved_date = saved.total() == 3 or any(map(str.isalpha, cell))
+    return bool(written) and written <= saved and is_saved_date and has_other_form
 
 
 def looks_rewritten(cell: str) -> bool:

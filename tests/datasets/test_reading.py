@@ -1,33 +1,9 @@
-import logging
-
 import pytest
 
 from featcomb_app.datasets.examples import Reading
 from featcomb_app.datasets.reading import read_examples, read_splits
 from featcomb_app.errors import FeatcombError
-
-LABEL_HEADER = "path,label,confidence,status,note,predicted,reviewed\n"
-
-
-@pytest.fixture(autouse=True)
-def in_temporary_folder(tmp_path, monkeypatch, caplog):
-    monkeypatch.chdir(tmp_path)
-    caplog.set_level(logging.INFO)
-
-
-@pytest.fixture
-def write(tmp_path):
-    def write(*names, text="", encoding="utf-8"):
-        for name in names:
-            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name).write_bytes(text.encode(encoding))
-        return names[0]
-
-    return write
-
-
-def labels(*data, purpose="train", **options):
-    return {image.name: image.label for image in read_examples(data, Reading(**options), purpose=purpose)}
+from tests.datasets.labelled import LABEL_HEADER, labels
 
 
 def test_class_folders_keep_their_names(write, caplog):

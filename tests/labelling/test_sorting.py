@@ -60,3 +60,33 @@ def test_a_class_folder_that_links_outside_is_refused(tmp_path, source, links_al
     (tmp_path / "sorted" / "cat").symlink_to(tmp_path, target_is_directory=True)
     with pytest.raises(FeatcombError, match="leads out"):
         sorter.place(Prediction(str(source), "cat", 1, "ok"), "a.png")
+
+
+def sort(source, label, status="ok", *, link=False, task="classes"):
+    root = source.parent / "sorted"
+    Sorter(root, link=link, task=task).place(Prediction(str(source), label, 1, status), "a.png")
+    return sorted(path.relative_to(root).as_posix() for path in root.rglob("*.png"))
+
+
+@pytest.mark.parametrize("link", [False, True])
+def test_sorting_again_leaves_an_image_under_its_new_label_alone(source, link, links_allowed):
+    assert sort(source, "cat", "unsure", link=link) == ["_unsure/cat/a.png"]
+    assert sort(source, "cat|dog", link=link, task="tags") == ["cat/a.png", "dog/a.png"]
+    assert sort(source, "dog", link=link) == ["dog/a.png"]
+    assert sort(source, "", link=link, task="tags") == ["_untagged/a.png"]
+    assert {path.name for path in (source.parent / "sorted").iterdir()} == {"_untagged", RECORD}
+
+
+def test_sorting_again_takes_away_nothing_that_a_person_put_there_or_edited(tmp_path, source):
+    (own := tmp_path / "sorted" / "fox").mkdir(parents=True)
+    (own / "a.png").write_bytes(source.read_bytes())
+    sort(source, "fox")
+    sort(source, "cat")
+    (tmp_path / "sorted/cat/a.png").write_bytes(b"retouched")
+    assert sort(source, "dog") == ["cat/a.png", "dog/a.png", "fox/a.png"]
+
+
+def test_an_image_that_was_dragged_to_another_class_stays_there(tmp_path, source):
+    sort(source, "cat")
+    (tmp_path / "sorted/cat").rename(tmp_path / "sorted/dog")
+    assert sort(source, "cat") == ["dog/a.png"]

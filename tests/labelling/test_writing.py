@@ -1,4 +1,5 @@
 import csv
+import json
 import os
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from featcomb_app.datasets.reading import read_examples
 from featcomb_app.errors import FeatcombError
 from featcomb_app.labelling.sorting import RECORD
 from featcomb_app.labelling.writing import write_labels
-from featcomb_app.model.prediction import Prediction
+from featcomb_app.model.prediction import Prediction, Region
 
 #: Each file holds the label and status that `predict` gives it.
 FILES = {"=a, é.png": "=cat ok", "b.png": " error", "x/c.png": "007 unsure", "y/c.png": "007 unfamiliar"}
@@ -167,3 +168,44 @@ def test_the_current_folder_can_be_labelled(monkeypatch):
     monkeypatch.chdir("photos/x")
     list(run(folder="."))
     assert OUT.read_bytes().splitlines()[1].startswith(b"c.png,007,")
+
+
+@pytest.mark.parametrize("options", [{}, {"resume": True}, {"overwrite": True}])
+def test_a_second_run_on_the_same_output_is_refused(options):
+    first = run()
+    next(first)
+    with pytest.raises(FeatcombError, match="Another run"):
+        next(run(**options))
+    list(first), list(run("alone.csv"))
+    assert OUT.read_bytes() == Path("alone.csv").read_bytes()
+
+
+@pytest.mark.parametrize("out", ["out/l.csv", "out/l.jsonl"])
+def test_extra_columns_follow_the_usual_ones_and_are_resumed(out):
+    asked = []
+
+    def measure(paths):
+        for path in paths:
+            asked.append(path)
+            found = {"score": 1 / 3, "regions": [Region((1, 2, 3, 4), 0.5)], "map": "photos/maps/m.png"}
+            answer = Prediction(str(path), -2.5, None, "ok", low=-3.0, high=1e-9, **found)
+            yield Prediction(str(path), "", None, "error", "bad") if path.name == "b.png" else answer
+
+    Path("photos/maps").mkdir()
+    Path("photos/maps/m.png").touch()
+    columns = ("score", "box", "map", "low", "high")
+    options = {"predict": measure, "task": "number", "extra_columns": columns, "maps": Path("photos/maps")}
+    interrupt(out, **options)
+    assert next(iter(list(run(out, resume=True, **options)))).box == (1, 2, 3, 4)
+    assert len(asked) == len(FILES)
+    last = Path(out).read_text(encoding="utf-8").splitlines()[-1]
+    if out.endswith(".csv"):
+        assert last == '../photos/y/c.png,-2.5,,ok,,-2.5,,0.3333333,"1,2,3,4",../photos/maps/m.png,-3,1e-09'
+    else:
+        assert [json.loads(last)[key] for key in ("label", "map", "low")] == [
+            -2.5,
+            "../photos/maps/m.png",
+            -3,
+        ]
+    with pytest.raises(FeatcombError, match="gives numbers"):
+        next(run("other.csv", sort_into=Path("sorted"), **options))

@@ -1,0 +1,12 @@
+from featcomb_app.datasets.examples import Reading
+from featcomb_app.datasets.reading import read_dataset
+
+LABEL_HEADER = "path,label,confidence,status,note,predicted,reviewed\n"
+
+
+def dataset(*data, purpose="train", **options):
+    return read_dataset(data, Reading(**options), purpose=purpose)
+
+
+def labels(*data, **options):
+    return {example.name: example.label for example in dataset(*data, **options).examples}
