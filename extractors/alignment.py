@@ -63,8 +63,10 @@ def _silhouette(pixels: Pixels) -> Floats:
     shape = tuple(max(1, round(side * scale)) for side in pixels.shape[:2])
     small = np.atleast_3d(resized(pixels, shape)).astype(np.float32)
     ground = np.median(np.concatenate([small[0], small[-1], small[:, 0], small[:, -1]]), axis=0)
-    contrast = np.abs(small - ground).sum(axis=2)
-    return (contrast / np.float32(np.percentile(contrast, 99.5) + 1) * 5 - 1.5).clip(0, 1)
+    # Shining metal may match the ground, but it has edges, which shadows lack.
+    edges = np.atleast_3d(cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3))))
+    contrast = cv2.morphologyEx((np.abs(small - ground) + edges).sum(axis=2), cv2.MORPH_CLOSE, np.ones((5, 5)))
+    return ((contrast / (np.percentile(contrast, 99.5) + 1) - 0.3) * 8).clip(0, 1).astype(np.float32)
 
 
 def _outline(silhouette: Floats) -> tuple[NDArray, tuple[float, float]]:

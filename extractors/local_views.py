@@ -13,7 +13,7 @@ from extractors.cells import CELL, resized, shrink
 PATCH = 5
 #: The longest side of a tile, and how far it sees into its neighbours, in pixels.
 TILE, MARGIN = 768, 64
-#: Views of the whole frame take it at no more than this many pixels.
+#: Views of the whole frame take it at about this many pixels.
 OVERVIEW = 256 * 256
 
 
@@ -36,8 +36,8 @@ def tiled(work: Callable[[list[Floats]], NDArray], planes: list[Floats]) -> NDAr
 
 def overview(planes: list[Floats]) -> list[Floats]:
     height, width = planes[0].shape
-    shape = whole_cells(height, width, min(1, (OVERVIEW / height / width) ** 0.5))
-    return [resized(plane, shape) for plane in planes]
+    shape = whole_cells(height, width, (OVERVIEW / height / width) ** 0.5)
+    return planes if height * width < 1.5 * OVERVIEW else [resized(plane, shape) for plane in planes]
 
 
 def whole_cells(height: float, width: float, scale: float = 1) -> tuple[int, int]:

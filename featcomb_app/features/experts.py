@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from extractors.arrays import Floats, Pixels
 from extractors.cells import CELL, cell_features, log_planes, resized
-from extractors.local_views import PATCH, overview, raw_patches, tiled
+from extractors.local_views import overview, raw_patches, tiled
 from featcomb_app.learning.maps.gaussians import AXES, distances
 from featcomb_app.learning.maps.perceptron import HIDDEN, odds
 
 Arrays = Mapping[str, NDArray]
 Shapes = dict[str, tuple[int, ...]]
+Step = Callable[[NDArray], NDArray]
 #: A network's features for a grid of patches that covers the pixels: `(rows, columns, depth)`.
 Patches = Callable[[Pixels], NDArray]
 
@@ -62,47 +63,57 @@ class Flaws:
         return np.log(_smoothed(strength, 0.6) + 2 * _smoothed(strength, 4) + 1e-3)
 
     def shapes(self, channels: int, arrays: Arrays) -> Shapes:
-        depth = Sight(np.zeros((4 * CELL, 4 * CELL), np.uint8), channels).cells.shape[2]
+        depth = _blank(channels).cells.shape[2]
         return {"weights": (depth, HIDDEN), "biases": (HIDDEN,), "votes": (HIDDEN,), "prior": (1,)}
 
 
 @dataclass(frozen=True)
 class Likeness:
-    """Knows what good images look like, in raw patches or, with no `coarseness`, to a network."""
+    """Knows what good images look like in one view."""
 
-    coarseness: int
-    stride: int
+    #: Takes a sight, and what to do to each part of its grid of descriptors before they are put together.
+    view: Callable[[Sight, Step], NDArray]
     clusters: int
-    #: How much a patch's place counts. Places need the whole frame in view; the rest work in tiles.
+    #: How much a descriptor's place in the frame counts.
     place_weight: float = 0
-
-    def descriptors(self, sight: Sight, then: Callable[[Floats], Floats] = lambda grid: grid) -> Floats:
-        if not self.coarseness:
-            if sight.patches is None:
-                raise ValueError(
-                    "This finder needs the patch features of the network that it was trained with."
-                )
-            return then(np.asarray(sight.patches(sight.pixels), np.float32))
-        if self.place_weight:
-            return then(raw_patches(sight.overview, self.coarseness, self.stride))
-        return tiled(lambda tile: then(raw_patches(tile, self.coarseness, self.stride)), sight.planes)
+    #: The deviation by which the grid is smoothed.
+    smoothing: float = 0.7
 
     def evidence(self, sight: Sight, arrays: Arrays) -> NDArray:
-        far = self.descriptors(sight, partial(distances, arrays=arrays))
-        return np.log(resized(_smoothed(far, 5 / (self.coarseness * self.stride or CELL)), sight.grid) + 1)
+        far = self.view(sight, partial(distances, arrays=arrays))
+        return np.log(resized(_smoothed(far, self.smoothing), sight.grid) + 1)
 
     def shapes(self, channels: int, arrays: Arrays) -> Shapes:
         clusters = int(np.clip(arrays["centres"].size // AXES, 1, self.clusters))
-        depth = (
-            PATCH**2 + channels * (channels > 1)
-            if self.coarseness
-            else max(1, arrays["projection"].size // AXES - 2)
-        )
+        # Only a network's depth can't be known beforehand.
+        blank = _blank(channels, lambda _: np.zeros((1, 1, max(1, arrays["projection"].size // AXES - 2))))
         return {
-            "projection": (depth + 2, AXES),
+            "projection": (self.view(blank, np.asarray).shape[2] + 2, AXES),
             "centres": (clusters, AXES),
             "whitening": (clusters, AXES, AXES),
         }
+
+
+def _in_tiles(coarseness: int, sight: Sight, then: Step) -> NDArray:
+    return tiled(lambda tile: then(raw_patches(tile, coarseness, 2)), sight.planes)
+
+
+def _in_overview(coarseness: int, stride: int, sight: Sight, then: Step) -> NDArray:
+    return then(raw_patches(sight.overview, coarseness, stride))
+
+
+def _as_cells(sight: Sight, then: Step) -> NDArray:
+    return then(sight.cells.astype(np.float32))
+
+
+def _by_network(sight: Sight, then: Step) -> NDArray:
+    if sight.patches is None:
+        raise ValueError("This finder needs the patch features of the network that it was trained with.")
+    return then(np.asarray(sight.patches(sight.pixels), np.float32))
+
+
+def _blank(channels: int, patches: Patches | None = None) -> Sight:
+    return Sight(np.zeros((4 * CELL, 4 * CELL), np.uint8), channels, patches)
 
 
 class Subject:
@@ -133,11 +144,12 @@ def _smoothed(grid: NDArray, deviation: float) -> NDArray:
 
 FLAWS, NETWORK, SUBJECT = "flaws", "network", "subject"
 LIKENESSES = {
-    "fine-texture": Likeness(1, 2, 16),
-    "texture": Likeness(2, 2, 64),
-    "fine-places": Likeness(2, 2, 128, 8),
-    "places": Likeness(4, 1, 128, 8),
-    "coarse-places": Likeness(8, 1, 128, 8),
-    NETWORK: Likeness(0, 1, 32, 1),
+    "fine-texture": Likeness(partial(_in_tiles, 1), 16, smoothing=2.5),
+    "texture": Likeness(partial(_in_tiles, 2), 64, smoothing=1.25),
+    "fine-places": Likeness(partial(_in_overview, 2, 2), 128, 8, smoothing=1.25),
+    "places": Likeness(partial(_in_overview, 4, 1), 128, 8, smoothing=1.25),
+    "coarse-places": Likeness(partial(_in_overview, 8, 1), 128, 8),
+    "cell-places": Likeness(_as_cells, 128, 25),
+    NETWORK: Likeness(_by_network, 32, 1),
 }
 EXPERTS: dict[str, Expert] = {FLAWS: Flaws(), SUBJECT: Subject(), **LIKENESSES}

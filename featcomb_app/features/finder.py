@@ -12,6 +12,7 @@ from extractors.arrays import Floats, Pixels
 from extractors.cells import CELL, resized
 from extractors.local_views import whole_cells
 from featcomb_app.features.experts import EXPERTS, NETWORK, Arrays, Patches, Sight
+from featcomb_app.learning.maps.choosing import soft_average
 
 #: However large a frame is, a flaw ten pixels wide keeps three.
 _LEAST_SCALE = 1 / 3
@@ -48,7 +49,7 @@ class Look(NamedTuple):
 
 @dataclass(frozen=True)
 class Finder:
-    """An expert's arrays are named `expert.name`; `expert.scale` has the offset and divisor of its map."""
+    """An expert's arrays are named `expert.name`; a `scale` has a map's offset and divisor."""
 
     settings: FinderSettings
     arrays: dict[str, NDArray]
@@ -69,7 +70,8 @@ class Finder:
         for name in self.settings.experts:
             own = self._arrays_of(name)
             maps.append((EXPERTS[name].evidence(sight, own) - own["scale"][0]) / own["scale"][1])
-        evidence: NDArray = np.nan_to_num(np.mean(maps, axis=0, dtype=np.float32))
+        offset, divisor = self.arrays["scale"]
+        evidence: NDArray = (soft_average(np.array(maps, np.float32)) - offset) / divisor
         score, point = float(evidence.max()), _peak(evidence, sight.planes[0])
         height, width = pixels.shape[:2]
         if motion is not None:
@@ -106,7 +108,7 @@ class Finder:
             and (settings.box is None or (np.all(np.abs(settings.box) <= 2.5) and min(settings.box[2:]) > 0))
         ):
             raise ValueError("the finder's settings are out of range")
-        wanted: dict[str, tuple[int, ...]] = {} if settings.box is None else {"outline": OUTLINE}
+        wanted: dict[str, tuple[int, ...]] = {"scale": (2,)} | ({"outline": OUTLINE} if settings.box else {})
         for name in settings.experts:
             try:
                 shapes = EXPERTS[name].shapes(settings.channels, self._arrays_of(name)) | {"scale": (2,)}
@@ -117,7 +119,7 @@ class Finder:
             raise ValueError("the finder's arrays are not those of its experts")
         if not all(
             one.dtype == np.float32 and (np.abs(one) < 1e6).all() for one in self.arrays.values()
-        ) or any(self.arrays[f"{name}.scale"][1] < 1e-6 for name in settings.experts):
+        ) or any(one[1] < 1e-6 for key, one in self.arrays.items() if key.endswith("scale")):
             raise ValueError("the finder's values are out of range")
 
     def _arrays_of(self, expert: str) -> Arrays:

@@ -1,4 +1,4 @@
-"""Which experts to keep: rank them by held-out loss, average their maps in that order, and keep the best."""
+"""Which experts to keep: add whichever lowers the held-out loss of their average most, and keep the best."""
 
 from collections.abc import Sequence
 
@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from extractors.arrays import Floats
 
 #: Painted flaws are not real ones, so they are not trusted to choose fewer than this; time allows no more.
-FEWEST, MOST = 3, 4
+FEWEST, MOST = 4, 5
 #: The least spread of good images' peaks. Evidence is a logarithm, so this is a share.
 _LEAST_SPREAD = 0.04
+_SOFTNESS = 2
 
 
 def standard_scale(peaks: NDArray) -> Floats:
@@ -19,18 +20,28 @@ def standard_scale(peaks: NDArray) -> Floats:
     return np.array([median, max(high - median, _LEAST_SPREAD)], np.float32)
 
 
-def ranking_loss(good: NDArray, flawed: NDArray, weights: NDArray | None = None) -> float:
-    """The share of pairs of a good and a flawed image that are in the wrong order, or nearly."""
-    gaps = (flawed[:, None] - good) / standard_scale(good)[1]
-    return float(np.average((1 - np.tanh(gaps)).mean(axis=1) / 2, weights=weights))
+def soft_average(maps: NDArray) -> NDArray:
+    """Along the first axis. It leans to the highest, so that those who see nothing don't hide what one sees."""
+    highest = maps.max(axis=0)
+    return highest + _SOFTNESS * np.log(np.exp((maps - highest) / _SOFTNESS).mean(axis=0))
 
 
-def choose_experts(maps: Sequence[Floats], is_good: NDArray[np.bool_], weights: NDArray) -> list[int]:
-    """`maps` has `(experts, rows, columns)` for each held-out image; `weights` are for the flawed ones."""
+def peaks_of(regions: Sequence[Floats], experts: list[int]) -> NDArray:
+    """The peak of some experts' average in each of `(experts, cells)` regions."""
+    starts = np.cumsum([0, *(region.shape[1] for region in regions[:-1])])
+    return np.maximum.reduceat(soft_average(np.hstack(regions)[experts]), starts)
+
+
+def choose_experts(good: Sequence[Floats], flawed: Sequence[Floats], weights: NDArray) -> list[int]:
+    """From the evidence, on one scale, in whole held-out images that are good and in regions with a flaw."""
 
     def loss(experts: list[int]) -> float:
-        peaks = np.array([one[experts].mean(axis=0).max() for one in maps])
-        return ranking_loss(peaks[is_good], peaks[~is_good], weights[~is_good])
+        """The share of pairs of a good image and a flaw that are in the wrong order, or nearly."""
+        usual = peaks_of(good, experts)
+        gaps = (peaks_of(flawed, experts)[:, None] - usual) / standard_scale(usual)[1]
+        return float(np.average(1 - np.tanh(gaps).mean(axis=1), weights=weights) / 2)
 
-    order = sorted(range(len(maps[0])), key=lambda expert: loss([expert]))
-    return min((order[:count] for count in range(FEWEST, MOST + 1)), key=loss)
+    kept: list[int] = []
+    for _ in range(MOST):
+        kept = min(([*kept, one] for one in range(len(good[0])) if one not in kept), key=loss)
+    return min((kept[:count] for count in range(FEWEST, MOST + 1)), key=loss)

@@ -54,9 +54,13 @@ def fit_gaussians(
     counts = np.array([len(one) for one in members])
     scatters = np.array([one.T @ one for one in members], np.float64)
     pooled = scatters.sum(axis=0) / len(points)
-    floor = 0.03 * pooled + (1e-3 * np.trace(pooled) / AXES + 1e-6) * np.eye(AXES)
+    floor = 0.01 * pooled + (3e-4 * np.trace(pooled) / AXES + 1e-6) * np.eye(AXES)
     covariances = (scatters + 5 * pooled) / (counts + 5)[:, None, None] + floor
     whitening = np.linalg.inv(np.linalg.cholesky(covariances)).transpose(0, 2, 1)
+    # Highlights and edges have long tails. Each cluster is judged by its own, or they would take every peak.
+    for matrix, offsets in zip(whitening, members, strict=True):
+        squares = np.square(offsets @ matrix).sum(axis=1)
+        matrix *= 6 / (((squares**3).sum() + 5 * AXES**3) / (len(squares) + 5)) ** (1 / 6)
     return {
         "projection": projection,
         "centres": centres,

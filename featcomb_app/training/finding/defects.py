@@ -47,7 +47,7 @@ def learn_defects(photos: Photos) -> Finding:
         lambda fold: fit_perceptron(bags, folds != fold, steps, photos.seed), range(folds.max() + 2)
     )
     return photos.finding(
-        [finder_of(settings, {FLAWS: one | {"scale": np.array([0, 1])}}) for one in fitted], folds
+        [finder_of(settings, {FLAWS: one}) for one in fitted], folds
     )
 
 

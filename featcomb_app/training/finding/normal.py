@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 from itertools import chain, product
 
 import numpy as np
@@ -9,10 +10,11 @@ from numpy.typing import NDArray
 
 from extractors.alignment import learn_alignment
 from extractors.arrays import Floats, Indices, Pixels
+from extractors.cells import CELL, shrink
 from extractors.local_views import OVERVIEW
 from featcomb_app.features.experts import EXPERTS, FLAWS, LIKENESSES, NETWORK, Patches, Sight
 from featcomb_app.features.finder import LONGEST_SIDE, Finder, FinderSettings
-from featcomb_app.learning.maps.choosing import choose_experts, standard_scale
+from featcomb_app.learning.maps.choosing import choose_experts, peaks_of, standard_scale
 from featcomb_app.learning.maps.flaws import paint_flaws
 from featcomb_app.learning.maps.gaussians import fit_gaussians, sample_descriptors
 from featcomb_app.learning.maps.perceptron import Bags, fit_perceptron
@@ -20,11 +22,11 @@ from featcomb_app.training.finding.defects import good_bags
 from featcomb_app.training.finding.photos import Finding, Photos, drifted, finder_of
 
 SIDE = 256
-#: Bounds on the images that are learnt from, that get copies, and that the experts are tried on.
-_MOST_IMAGES, _MOST_COPIES, _MOST_TRIED = 200, 48, 40
+#: Bounds on the images that are learnt from, that get copies, that experts are tried on, and painted.
+_MOST_IMAGES, _MOST_COPIES, _MOST_TRIED, _MOST_PAINTED = 150, 40, 40, 20
 _DESCRIPTORS, _CELLS, _STEPS = 40_000, 200_000, 250
 #: A real defect counts as this many painted ones.
-_REAL_WEIGHT = 4
+_REAL_WEIGHT = 12
 #: A good image is a suspect above this score. Few are: the rest must have set the scale.
 _SUSPECT_SCORE = 6
 
@@ -63,7 +65,7 @@ class _Panel:
             quota = _DESCRIPTORS // (len(rows) + len(rows[:_MOST_COPIES]))
             return good_bags(row, sights, _CELLS // len(rows), random), [
                 np.vstack(
-                    [sample_descriptors(LIKENESSES[name].descriptors(one), quota, random) for one in sights]
+                    [sample_descriptors(LIKENESSES[name].view(one, np.asarray), quota, random) for one in sights]
                 )
                 for name in self._likenesses
             ]
@@ -81,53 +83,46 @@ class _Panel:
 
     def finding(self) -> Finding:
         photos, folds = self._photos, self._folds
-        # Taking them fold by fold, most experts are fitted just once.
+        # Taken fold by fold, most experts are fitted just once.
         good = sorted(photos.sample(len(folds), self._trusted), key=lambda row: folds[row])[:_MOST_TRIED]
-        tried = good + photos.sample(_MOST_TRIED // 2, photos.is_bad).tolist()
+        bad = photos.sample(_MOST_TRIED, photos.is_bad).tolist()
         self._fit(product(self._names, np.unique(folds[good])))
-        trials = [
-            one
-            for some in photos.mapper(lambda row: self._try(row, len(good), folds[good]), tried)
-            for one in some
-        ]
-        rows, is_good, is_clean = (np.array(column) for column in list(zip(*trials, strict=True))[:3])
-        usual = np.array([one[3].max(axis=(1, 2)) for one in trials])[is_good & is_clean]
-        scales = np.array([standard_scale(peaks) for peaks in usual.T])
-        maps = [(one[3] - scales[:, :1, None]) / scales[:, 1:, None] for one in trials]
+        clean = list(photos.mapper(lambda row: self._evidence(self._load(row), folds[row]), good))
+        real = list(photos.mapper(lambda row: self._evidence(self._load(row), folds[good[0]]), bad))
+        shaken, painted = zip(*photos.mapper(self._practise, enumerate(np.resize(good, _MOST_PAINTED))), strict=True)
+        scales = np.array([standard_scale(peaks_of(clean, [expert])) for expert in range(len(self._names))])
+        clean, usual, flawed = (
+            [(region - scales[:, :1]) / scales[:, 1:] for region in regions]
+            for regions in (clean, chain(clean, *shaken), chain(real, *painted))
+        )
 
-        choices = []
-        for fold in range(folds.max() + 2):
-            weights = np.where(photos.is_bad[rows], _REAL_WEIGHT * (folds[rows] != fold), 1)
-            choices.append(choose_experts(maps, is_good, weights))
+        @cache
+        def choose(heard: tuple[bool, ...]) -> list[int]:
+            return choose_experts(usual, flawed, np.r_[_REAL_WEIGHT * np.array(heard), np.ones(len(flawed) - len(bad))])
+
+        choices = [choose(tuple(folds[bad] != fold)) for fold in range(folds.max() + 2)]
         self._fit((self._names[expert], fold) for fold, kept in enumerate(choices) for expert in kept)
         finders = []
         for fold, kept in enumerate(choices):
-            # Averages of different experts are put on one scale in their turn.
-            peaks = np.array([one[kept].mean(axis=0).max() for one in maps])
-            offset, spread = standard_scale(peaks[is_good & is_clean])
-            experts = {
-                self._names[expert]: self._fitted[self._names[expert], fold]
-                | {"scale": np.array([scales[expert] @ (1, offset), scales[expert, 1] * spread])}
-                for expert in kept
-            }
+            experts = {self._names[one]: self._fitted[self._names[one], fold] | {"scale": scales[one]} for one in kept}
             settings = replace(self._aligner.settings, experts=tuple(experts))
-            finders.append(finder_of(settings, experts, **self._aligner.arrays))
+            scale = standard_scale(peaks_of(clean, kept))
+            finders.append(finder_of(settings, experts, scale=scale, **self._aligner.arrays))
         return photos.finding(finders, folds, self._patches)
 
-    def _try(self, row: int, good_count: int, ready: Indices) -> list[tuple[int, bool, bool, Floats]]:
-        """The row, whether it is good, whether it is untouched, and every expert's map, for each variant."""
-        random, pixels, is_good = self._photos.random(row, 1), self._load(row), not self._photos.is_bad[row]
-        variants = [(is_good, True, pixels)]
-        if is_good:
-            variants += [(True, False, drifted(pixels, random))] * (random.random() < 0.3)
-            painted = (paint_flaws(pixels, 1, random)[0] for _ in range(_MOST_TRIED // good_count))
-            variants += [(False, False, one) for one in painted]
-        fold = self._folds[row] if self._folds[row] in ready else ready[0]
+    def _practise(self, turn: tuple[int, int]) -> tuple[list[Floats], list[Floats]]:
+        """The evidence in some drifted copies of a held-out image, and at each flaw of a painted one."""
+        number, row = turn
+        random, pixels = self._photos.random(row, number), self._load(row)
+        painted, numbers = paint_flaws(pixels, 6, random)
+        evidence = self._evidence(painted, self._folds[row])
+        masks = (shrink(np.float32(numbers == one + 1), CELL).ravel() > 0 for one in range(numbers.max()))
+        copies = [drifted(pixels, random)] if number % 2 else []
+        return [self._evidence(one, self._folds[row]) for one in copies], [evidence[:, mask] for mask in masks]
 
-        def maps(sight: Sight) -> Floats:
-            return np.array([EXPERTS[name].evidence(sight, self._fitted[name, fold]) for name in self._names])
-
-        return [(row, good, clean, maps(self._sight(one))) for good, clean, one in variants]
+    def _evidence(self, pixels: Pixels, fold: int) -> Floats:
+        sight = self._sight(pixels)
+        return np.array([EXPERTS[name].evidence(sight, self._fitted[name, fold]).ravel() for name in self._names])
 
     def _fit(self, wanted: Iterable[tuple[str, int]]) -> None:
         def fit(key: tuple[str, int]) -> dict[str, Floats]:
