@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from itertools import pairwise
 
+import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
@@ -46,7 +47,8 @@ def whole_cells(height: float, width: float, scale: float = 1) -> tuple[int, int
 
 def raw_patches(planes: list[Floats], coarseness: int, stride: int) -> Floats:
     """A patch of intensity and its colour, at every `stride` pixels of planes shrunk by `coarseness`."""
-    padded = np.pad(shrink(planes[0], coarseness), PATCH // 2, "reflect")
+    half = PATCH // 2
+    padded = cv2.copyMakeBorder(shrink(planes[0], coarseness), half, half, half, half, cv2.BORDER_REFLECT_101)
     rows, columns = (side // coarseness // stride for side in planes[0].shape)
     windows = sliding_window_view(padded[stride // 2 :, stride // 2 :], (PATCH, PATCH))[::stride, ::stride]
     # Filled one value at a time, since long rows copy far more quickly than patches do.

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from extractors.arrays import Floats, Pixels
 from extractors.cells import CELL, cell_features, log_planes, resized
 from extractors.local_views import overview, raw_patches, tiled
-from featcomb_app.learning.maps.gaussians import AXES, distances
+from featcomb_app.learning.maps.gaussians import AXES, USUAL, distances
 from featcomb_app.learning.maps.perceptron import HIDDEN, odds
 
 Arrays = Mapping[str, NDArray]
@@ -81,7 +81,9 @@ class Likeness:
 
     def evidence(self, sight: Sight, arrays: Arrays) -> NDArray:
         far = self.view(sight, partial(distances, arrays=arrays))
-        return np.log(resized(_smoothed(far, self.smoothing), sight.grid) + 1)
+        far = resized(_smoothed(far, self.smoothing), sight.grid)
+        # A camera's noise raises the whole map a little. Another product raises it by more than is forgiven.
+        return np.log(far / (np.median(far) / (0.8 * USUAL)).clip(1, 2) + 1)
 
     def shapes(self, channels: int, arrays: Arrays) -> Shapes:
         clusters = int(np.clip(arrays["centres"].size // AXES, 1, self.clusters))
@@ -90,6 +92,7 @@ class Likeness:
         return {
             "projection": (self.view(blank, np.asarray).shape[2] + 2, AXES),
             "centres": (clusters, AXES),
+            "means": (clusters, AXES),
             "whitening": (clusters, AXES, AXES),
         }
 

@@ -15,9 +15,10 @@ _SOFTNESS = 2
 
 
 def standard_scale(peaks: NDArray) -> Floats:
-    """The offset and divisor that put the median of good images' `peaks` at 0, and five in six below 1."""
-    median, high = np.percentile(peaks, [50, 84])
-    return np.array([median, max(high - median, _LEAST_SPREAD)], np.float32)
+    """The median of good images' `peaks`, and the spread of those above it. The top two may not be good."""
+    median, upper = np.median(peaks), np.sort(peaks)[len(peaks) // 2 :]
+    upper = upper[: max(2, len(upper) - 2)]
+    return np.array([median, max(1.2 * np.sqrt(np.mean((upper - median) ** 2)), _LEAST_SPREAD)], np.float32)
 
 
 def soft_average(maps: NDArray) -> NDArray:

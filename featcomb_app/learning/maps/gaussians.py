@@ -4,6 +4,7 @@ A descriptor's place in the frame may count in choosing its cluster, which suits
 """
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,77 +15,92 @@ from extractors.encoding.words import k_means
 
 #: Descriptors are projected on this many axes, of which the last two are their place.
 AXES = 32
+#: Distances are scaled so that this is a usual one in every cluster.
+USUAL = 6
 _SAMPLES_A_CLUSTER = 40
-#: A cluster that fewer groups of images share may be a flaw that was taken for good.
-_FEWEST_GROUPS = 3
+#: A cluster that fewer images share may be a flaw that was taken for good.
+_FEWEST_IMAGES = 3
+#: Each cluster has this many imagined members, spread like those of all.
+_IMAGINED = 5
 
 
 def sample_descriptors(grid: Floats, count: int, random: np.random.Generator) -> Floats:
-    """Descriptors followed by their places. Busy ones are likelier, since a plain ground is soon learnt."""
-    down, across = (random.integers(side, size=3 * count) for side in grid.shape[:2])
-    values = grid[down, across]
+    """Descriptors followed by their places. Half favour busy ones, since a plain ground is soon learnt."""
+    points = random.integers(grid.shape[0] * grid.shape[1], size=3 * count)
+    values = grid[np.divmod(points, grid.shape[1])]
     busy = values.std(axis=1) + 1e-3
-    kept = np.argsort(random.exponential(size=len(busy)) / busy)[:count]
-    return np.hstack([values[kept], _places(np.array([down[kept], across[kept]]), grid.shape)])
+    kept = np.argsort(random.exponential(size=len(busy)) / (busy + busy.mean()))[:count]
+    return np.hstack([values[kept], _places(*grid.shape[:2])[points[kept]]])
 
 
-def _places(points: Indices, shape: tuple[int, ...]) -> Floats:
-    return ((points + 0.5) / np.array(shape[:2])[:, None]).astype(np.float32).T
+@lru_cache(maxsize=16)
+def _places(rows: int, columns: int) -> Floats:
+    return ((np.indices((rows, columns)).reshape(2, -1).T + 0.5) / (rows, columns)).astype(
+        np.float32, order="C"
+    )
 
 
-def fit_gaussians(
-    samples: Floats, groups: Indices, *, clusters: int, place_weight: float, seed: int
-) -> dict[str, Floats]:
-    """`samples` are descriptors followed by their places; `groups` says where each came from."""
-    random = np.random.default_rng(seed)
-    few = samples[random.permutation(len(samples))[: _SAMPLES_A_CLUSTER * max(clusters, 64)]]
-    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(few[:, :-2].T)))
-    axes = axes[:, ::-1][:, : AXES - 2]
-    projection = np.zeros((samples.shape[1], AXES), np.float32)
-    projection[:-2, : axes.shape[1]] = axes
-    projection[-2:, -2:] = np.eye(2) * place_weight * np.sqrt(variances.sum() + 1e-6)
-    points, centres = samples @ projection, k_means(few @ projection, clusters, random)
+class Clusters:
+    """Sampled descriptors, and the rows of their images.
 
-    groups = np.unique(groups, return_inverse=True)[1]
-    seen = np.zeros((clusters, groups.max() + 1), bool)
-    seen[nearest_words(points, centres, 1)[0][:, 0], groups] = True
-    support = seen.sum(axis=1)
-    centres = centres[support >= min(_FEWEST_GROUPS, support.max())]
-    members = _members(points, centres)[1]
-    counts = np.array([len(one) for one in members])
-    scatters = np.array([one.T @ one for one in members], np.float64)
-    pooled = scatters.sum(axis=0) / len(points)
-    floor = 0.01 * pooled + (3e-4 * np.trace(pooled) / AXES + 1e-6) * np.eye(AXES)
-    covariances = (scatters + 5 * pooled) / (counts + 5)[:, None, None] + floor
-    whitening = np.linalg.inv(np.linalg.cholesky(covariances)).transpose(0, 2, 1)
-    # Highlights and edges have long tails. Each cluster is judged by its own, or they would take every peak.
-    for matrix, offsets in zip(whitening, members, strict=True):
-        squares = np.square(offsets @ matrix).sum(axis=1)
-        matrix *= 6 / (((squares**3).sum() + 5 * AXES**3) / (len(squares) + 5)) ** (1 / 6)
-    return {
-        "projection": projection,
-        "centres": centres,
-        "whitening": whitening.astype(np.float32, order="C"),
-    }
+    All fits share these borders between clusters, so that held-out distances have the final fit's scale.
+    """
+
+    def __init__(self, samples: Floats, rows: Indices, *, count: int, place_weight: float, seed: int) -> None:
+        random = np.random.default_rng(seed)
+        few = samples[random.permutation(len(samples))[: _SAMPLES_A_CLUSTER * max(count, 64)]]
+        variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(few[:, :-2].T)))
+        axes = axes[:, ::-1][:, : AXES - 2]
+        projection = np.zeros((samples.shape[1], AXES), np.float32)
+        projection[:-2, : axes.shape[1]] = axes
+        projection[-2:, -2:] = np.eye(2) * place_weight * np.sqrt(variances.sum() + 1e-6)
+        points, centres = samples @ projection, k_means(few @ projection, count, random)
+        order, parts = _by_cluster(points, centres)
+        support = np.array([len(np.unique(rows[order[part]])) for part in parts])
+        centres = centres[support >= min(_FEWEST_IMAGES, support.max())]
+        order, parts = _by_cluster(points, centres)
+        self._borders = {"projection": projection, "centres": centres}
+        self._members = [(points[order[part]], rows[order[part]]) for part in parts]
+
+    def fit(self, usable: NDArray[np.bool_]) -> dict[str, Floats]:
+        """From the samples of the images that are `usable`."""
+        members = [points[usable[rows]] for points, rows in self._members]
+        counts = np.array([len(one) for one in members])
+        means = np.array([one.mean(axis=0) if len(one) else np.zeros(AXES, np.float32) for one in members])
+        offsets = [one - mean for one, mean in zip(members, means, strict=True)]
+        scatters = np.array([one.T @ one for one in offsets], np.float64)
+        pooled = scatters.sum(axis=0) / counts.sum()
+        floor = 0.02 * pooled + (5e-4 * np.trace(pooled) / AXES + 1e-6) * np.eye(AXES)
+        covariances = (scatters + _IMAGINED * pooled) / (counts + _IMAGINED)[:, None, None] + floor
+        whitening = np.linalg.inv(np.linalg.cholesky(covariances)).mT.astype(np.float32, order="C")
+        # Highlights and edges have long tails. Each cluster is judged by its own, or they would take every peak.
+        for matrix, one in zip(whitening, offsets, strict=True):
+            tail = (_squares(one @ matrix) ** 3).sum() + _IMAGINED * USUAL**6
+            matrix *= USUAL / (tail / (len(one) + _IMAGINED)) ** (1 / 6)
+        return self._borders | {"means": means, "whitening": whitening}
 
 
 def distances(grid: Floats, arrays: Mapping[str, NDArray]) -> Floats:
-    """The Mahalanobis distance of each of `(rows, columns, depth)` descriptors from its nearest cluster."""
-    projection, centres = arrays["projection"], arrays["centres"]
+    """The Mahalanobis distance of each of `(rows, columns, depth)` descriptors in its nearest cluster."""
+    projection = arrays["projection"]
     points = grid.reshape(-1, grid.shape[2]) @ projection[:-2]
-    points[:, -2:] = _places(np.indices(grid.shape[:2]).reshape(2, -1), grid.shape) @ projection[-2:, -2:]
-    order, members = _members(points, centres)
-    white = np.concatenate(
-        [one @ whitening for one, whitening in zip(members, arrays["whitening"], strict=True)]
-    )
+    points[:, -2:] = _places(*grid.shape[:2]) * projection[-1, -1]
+    order, parts = _by_cluster(points, arrays["centres"])
+    offsets = points.take(order, axis=0)
+    offsets -= np.repeat(arrays["means"], [part.stop - part.start for part in parts], axis=0)
+    for part, matrix in zip(parts, arrays["whitening"], strict=True):
+        np.dot(offsets[part], matrix, out=points[part])
     squares = np.empty(len(points), np.float32)
-    squares[order] = np.einsum("ij,ij->i", white, white)
+    squares[order] = _squares(points)
     return np.sqrt(squares).reshape(grid.shape[:2])
 
 
-def _members(points: Floats, centres: Floats) -> tuple[Indices, list[Floats]]:
-    """The rows in order of their nearest centres, and for each centre its points' offsets from it."""
+def _squares(rows: Floats) -> Floats:
+    return np.einsum("ij,ij->i", rows, rows)
+
+
+def _by_cluster(points: Floats, centres: Floats) -> tuple[Indices, list[slice]]:
+    """The rows in order of their nearest centres, and each centre's part of that order."""
     nearest = nearest_words(points, centres, 1)[0][:, 0].astype(np.int16)
-    order, counts = np.argsort(nearest, kind="stable"), np.bincount(nearest, minlength=len(centres))
-    offsets = points.take(order, axis=0) - np.repeat(centres, counts, axis=0)
-    return order, [offsets[end - count : end] for count, end in zip(counts, np.cumsum(counts), strict=True)]
+    ends = np.cumsum(np.bincount(nearest, minlength=len(centres))).tolist()
+    return np.argsort(nearest, kind="stable"), list(map(slice, [0, *ends], ends))

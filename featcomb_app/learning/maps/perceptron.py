@@ -98,7 +98,7 @@ def fit_perceptron(bags: Bags, usable: NDArray[np.bool_], steps: int, seed: int)
                 shares.append(np.full(cells.size, weight / max(cells.size, 1), np.float32))
                 truths.append(np.full(cells.size, kind is not Kind.SOUND))
         inputs = (bags.cells[np.concatenate(picked)] - centre) / spread
-        inputs += noise[random.integers(len(noise), size=len(inputs))]
+        inputs += noise[random.integers(len(noise) - len(inputs)) :][: len(inputs)]
         hidden = np.maximum(inputs @ weights + biases, 0)
         errors = ((np.tanh((hidden @ votes + prior) / 2) + 1) / 2 - np.concatenate(truths)) * np.concatenate(
             shares

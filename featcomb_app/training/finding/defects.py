@@ -46,9 +46,7 @@ def learn_defects(photos: Photos) -> Finding:
     fitted = photos.mapper(
         lambda fold: fit_perceptron(bags, folds != fold, steps, photos.seed), range(folds.max() + 2)
     )
-    return photos.finding(
-        [finder_of(settings, {FLAWS: one}) for one in fitted], folds
-    )
+    return photos.finding([finder_of(settings, {FLAWS: one}) for one in fitted], folds)
 
 
 def good_bags(row: int, sights: list[Sight], quota: int, random: np.random.Generator) -> list[Bag]:

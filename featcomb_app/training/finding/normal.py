@@ -16,15 +16,17 @@ from featcomb_app.features.experts import EXPERTS, FLAWS, LIKENESSES, NETWORK, P
 from featcomb_app.features.finder import LONGEST_SIDE, Finder, FinderSettings
 from featcomb_app.learning.maps.choosing import choose_experts, peaks_of, standard_scale
 from featcomb_app.learning.maps.flaws import paint_flaws
-from featcomb_app.learning.maps.gaussians import fit_gaussians, sample_descriptors
+from featcomb_app.learning.maps.gaussians import Clusters, sample_descriptors
 from featcomb_app.learning.maps.perceptron import Bags, fit_perceptron
 from featcomb_app.training.finding.defects import good_bags
 from featcomb_app.training.finding.photos import Finding, Photos, drifted, finder_of
 
 SIDE = 256
 #: Bounds on the images that are learnt from, that get copies, that experts are tried on, and painted.
-_MOST_IMAGES, _MOST_COPIES, _MOST_TRIED, _MOST_PAINTED = 150, 40, 40, 20
-_DESCRIPTORS, _CELLS, _STEPS = 40_000, 200_000, 250
+_MOST_IMAGES, _MOST_COPIES, _MOST_TRIED, _MOST_PAINTED = 150, 40, 64, 21
+_DESCRIPTORS, _CELLS, _STEPS = 50_000, 200_000, 250
+#: How far painted flaws may reach, in pixels. Most are small, since large ones are easy for every expert.
+_GRADES = (10, 20, 64)
 #: A real defect counts as this many painted ones.
 _REAL_WEIGHT = 12
 #: A good image is a suspect above this score. Few are: the rest must have set the scale.
@@ -65,17 +67,31 @@ class _Panel:
             quota = _DESCRIPTORS // (len(rows) + len(rows[:_MOST_COPIES]))
             return good_bags(row, sights, _CELLS // len(rows), random), [
                 np.vstack(
-                    [sample_descriptors(LIKENESSES[name].view(one, np.asarray), quota, random) for one in sights]
+                    [
+                        sample_descriptors(LIKENESSES[name].view(one, np.asarray), quota, random)
+                        for one in sights
+                    ]
                 )
                 for name in self._likenesses
             ]
 
         bags, samples = zip(*photos.mapper(study, rows), strict=True)
         self._bags = Bags(list(chain.from_iterable(bags)))
-        self._samples = {
-            name: (np.vstack(parts), np.repeat(rows, [len(part) for part in parts]))
-            for name, parts in zip(self._likenesses, zip(*samples, strict=True), strict=True)
-        }
+
+        def cluster(number: int) -> Clusters:
+            parts, expert = [one[number] for one in samples], LIKENESSES[self._likenesses[number]]
+            owners = np.repeat(rows, [len(part) for part in parts])
+            return Clusters(
+                np.vstack(parts),
+                owners,
+                count=expert.clusters,
+                place_weight=expert.place_weight,
+                seed=photos.seed,
+            )
+
+        self._clusters = dict(
+            zip(self._likenesses, photos.mapper(cluster, range(len(self._likenesses))), strict=True)
+        )
 
     def forget(self, rows: Indices) -> None:
         self._trusted[rows] = False
@@ -83,13 +99,13 @@ class _Panel:
 
     def finding(self) -> Finding:
         photos, folds = self._photos, self._folds
-        # Taken fold by fold, most experts are fitted just once.
-        good = sorted(photos.sample(len(folds), self._trusted), key=lambda row: folds[row])[:_MOST_TRIED]
-        bad = photos.sample(_MOST_TRIED, photos.is_bad).tolist()
-        self._fit(product(self._names, np.unique(folds[good])))
+        good, bad = (photos.sample(_MOST_TRIED, among).tolist() for among in (self._trusted, photos.is_bad))
+        self._fit(product(self._names, range(folds.max() + 2)))
         clean = list(photos.mapper(lambda row: self._evidence(self._load(row), folds[row]), good))
-        real = list(photos.mapper(lambda row: self._evidence(self._load(row), folds[good[0]]), bad))
-        shaken, painted = zip(*photos.mapper(self._practise, enumerate(np.resize(good, _MOST_PAINTED))), strict=True)
+        real = list(photos.mapper(lambda row: self._evidence(self._load(row), folds[row]), bad))
+        shaken, painted = zip(
+            *photos.mapper(self._practise, enumerate(np.resize(good, _MOST_PAINTED))), strict=True
+        )
         scales = np.array([standard_scale(peaks_of(clean, [expert])) for expert in range(len(self._names))])
         clean, usual, flawed = (
             [(region - scales[:, :1]) / scales[:, 1:] for region in regions]
@@ -98,13 +114,17 @@ class _Panel:
 
         @cache
         def choose(heard: tuple[bool, ...]) -> list[int]:
-            return choose_experts(usual, flawed, np.r_[_REAL_WEIGHT * np.array(heard), np.ones(len(flawed) - len(bad))])
+            return choose_experts(
+                usual, flawed, np.r_[_REAL_WEIGHT * np.array(heard), np.ones(len(flawed) - len(bad))]
+            )
 
         choices = [choose(tuple(folds[bad] != fold)) for fold in range(folds.max() + 2)]
-        self._fit((self._names[expert], fold) for fold, kept in enumerate(choices) for expert in kept)
         finders = []
         for fold, kept in enumerate(choices):
-            experts = {self._names[one]: self._fitted[self._names[one], fold] | {"scale": scales[one]} for one in kept}
+            experts = {
+                self._names[one]: self._fitted[self._names[one], fold] | {"scale": scales[one]}
+                for one in kept
+            }
             settings = replace(self._aligner.settings, experts=tuple(experts))
             scale = standard_scale(peaks_of(clean, kept))
             finders.append(finder_of(settings, experts, scale=scale, **self._aligner.arrays))
@@ -114,30 +134,26 @@ class _Panel:
         """The evidence in some drifted copies of a held-out image, and at each flaw of a painted one."""
         number, row = turn
         random, pixels = self._photos.random(row, number), self._load(row)
-        painted, numbers = paint_flaws(pixels, 6, random)
+        painted, numbers = paint_flaws(pixels, 6, random, _GRADES[number % len(_GRADES)])
         evidence = self._evidence(painted, self._folds[row])
         masks = (shrink(np.float32(numbers == one + 1), CELL).ravel() > 0 for one in range(numbers.max()))
         copies = [drifted(pixels, random)] if number % 2 else []
-        return [self._evidence(one, self._folds[row]) for one in copies], [evidence[:, mask] for mask in masks]
+        return [self._evidence(one, self._folds[row]) for one in copies], [
+            evidence[:, mask] for mask in masks
+        ]
 
     def _evidence(self, pixels: Pixels, fold: int) -> Floats:
         sight = self._sight(pixels)
-        return np.array([EXPERTS[name].evidence(sight, self._fitted[name, fold]).ravel() for name in self._names])
+        return np.array(
+            [EXPERTS[name].evidence(sight, self._fitted[name, fold]).ravel() for name in self._names]
+        )
 
     def _fit(self, wanted: Iterable[tuple[str, int]]) -> None:
         def fit(key: tuple[str, int]) -> dict[str, Floats]:
             name, usable, seed = key[0], self._trusted & (self._folds != key[1]), self._photos.seed
             if name == FLAWS:
                 return fit_perceptron(self._bags, usable, _STEPS, seed)
-            (samples, rows), expert = self._samples[name], LIKENESSES[name]
-            kept = usable[rows]
-            return fit_gaussians(
-                samples[kept],
-                rows[kept],
-                clusters=expert.clusters,
-                place_weight=expert.place_weight,
-                seed=seed,
-            )
+            return self._clusters[name].fit(usable)
 
         missing = [key for key in wanted if key not in self._fitted]
         self._fitted.update(zip(missing, self._photos.mapper(fit, missing), strict=True))

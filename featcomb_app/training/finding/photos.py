@@ -74,7 +74,9 @@ def drifted(pixels: Pixels, random: np.random.Generator) -> Pixels:
 def finder_of(settings: FinderSettings, experts: dict[str, dict[str, NDArray]], **others: NDArray) -> Finder:
     """Maps for which no scale is given are left as they are."""
     plain = {"scale": np.array([0, 1])}
-    named = plain | {f"{expert}.{name}": one for expert, own in experts.items() for name, one in (plain | own).items()}
+    named = plain | {
+        f"{expert}.{name}": one for expert, own in experts.items() for name, one in (plain | own).items()
+    }
     return Finder(
         settings, {key: np.array(one, np.float32, order="C") for key, one in (named | others).items()}
     )

@@ -33,9 +33,7 @@ def find_subject(photos: Photos) -> Finding | None:
     side = int(np.clip(shape.min() * min(1, 128 / window), _GLANCE, LONGEST_SIDE))
     window *= FinderSettings((), side).shape_for(*shape)[0] / shape[0]
     settings = FinderSettings((SUBJECT,), side, window=int(np.clip(window, 32, LONGEST_SIDE)))
-    finder = finder_of(
-        settings, {SUBJECT: {"side": np.array([window / 1.5 / CELL])}}
-    )
+    finder = finder_of(settings, {SUBJECT: {"side": np.array([window / 1.5 / CELL])}})
     return photos.finding([finder], np.zeros(len(photos.groups), np.intp))
 
 
