@@ -1,6 +1,7 @@
 """Labelled images from a folder of class folders, or from splits that each hold class folders."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -43,10 +44,10 @@ def split_folders(root: Path) -> list[Path]:
     return splits if len(others) == 1 and len(subfolders(others[0])) < 2 else []
 
 
-def split_around(path: Path, inside: Path | None = None) -> str | None:
+def split_around(path: Path, chosen: Sequence[Path] = ()) -> str | None:
     """The split that a file's folders put it in: ``test/`` is one where it lies beside ``train/``."""
     for folder in path.parents:
-        if inside and inside.is_relative_to(folder):
+        if any(place.is_relative_to(folder) for place in chosen):  # The user named it, whatever it is called.
             break
         if (
             folder.name.lower() in SPLIT_NAMES
@@ -118,7 +119,12 @@ def _loose_as_good(examples: list[Example]) -> list[Example]:
 
 
 def _holds_no_class(folder: Path) -> bool:
-    return folder.name in (UNSURE_FOLDER, UNFAMILIAR_FOLDER) or plain_name(folder.name) in _UNLABELLED
+    if plain_name(folder.name) not in _UNLABELLED:
+        return folder.name in (UNSURE_FOLDER, UNFAMILIAR_FOLDER)
+    # Bottles may be "labelled" or "unlabelled".
+    opposite = plain_name(folder.name).removeprefix("un")
+    siblings = (other for other in subfolders(folder.parent) if other != folder)
+    return not any(plain_name(other.name) == opposite and images_in(other) for other in siblings)
 
 
 def _name_what_is_skipped(root: Path, images: list[Example]) -> None:

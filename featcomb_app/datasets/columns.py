@@ -87,7 +87,7 @@ def usual_label_columns(table: Table, reading: Reading) -> list[str]:
     columns = named(table.columns, TAG_HEADERS) if reading.task == "tags" else []
     columns = columns or named(table.columns, LABEL_HEADERS)
     if reading.task == "number":
-        columns = [column for column in columns if mostly(table, column, is_number)]
+        columns = [one for one in columns if mostly(table, one, is_number) or not table.filled(one)]
     combinations = {tuple(row.cells[column] for column in columns) for row in table.rows}
     say_the_same = all(len(set(cells)) == len(combinations) for cells in zip(*combinations, strict=True))
     return columns[:1] if say_the_same or columns[0] == "label" else columns
@@ -116,9 +116,11 @@ def _possible_label_columns(table: Table, reading: Reading) -> list[str]:
 
 def split_values(table: Table, column: str) -> list[str] | None:
     """Each row's train, val, test or blank; None if the column holds something else."""
-    if column not in table.columns or not mostly(table, column, lambda cell: cell.lower() in SPLIT_NAMES):
+    cells = [row.cells.get(column, "").strip().lower() for row in table.rows]
+    if not SPLIT_NAMES.keys() & cells:
         return None
-    cells = [row.cells[column].strip().lower() for row in table.rows]
+    if column != "split" and not mostly(table, column, lambda cell: cell.lower() in SPLIT_NAMES):
+        return None
     for row, cell in zip(table.rows, cells, strict=True):
         if cell and cell not in SPLIT_NAMES:
             raise FeatcombError(

@@ -166,7 +166,7 @@ def _labels(
                 f"{table}: a spreadsheet has turned a label into {name!r}. Write the name again in a column "
                 "that is formatted as text, or give the folder of the classes as DATA too."
             )
-        if known:
+        if known and reading.task != "anomaly":
             logger.warning("%s: %r is a label that the other data lacks. Check its spelling.", table, name)
     return {line: respelled(label, spellings) for line, label in labels.items()}
 

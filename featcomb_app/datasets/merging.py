@@ -30,9 +30,7 @@ def merged(parts: Sequence[Part], purpose: Purpose, data: Sequence[Path]) -> lis
 
     @cache
     def split_of(folder: Path) -> str | None:
-        """A folder that holds DATA was chosen by the user, whatever its name."""
-        splits = {split_around(absolute(folder) / "_", inside) for inside in data or [None]}
-        return None if None in splits else splits.pop()
+        return split_around(absolute(folder) / "_", chosen=data)
 
     images: dict[Hashable, list[Example]] = {}
     left_out: set[Hashable] = set()

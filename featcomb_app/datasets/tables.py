@@ -119,14 +119,22 @@ def _read_workbook(file: Path) -> Table:
 
     try:
         with CalamineWorkbook.from_path(file) as book:
-            sheets = [
-                book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names
-            ]
+            merges = file.suffix.lower() != ".ods"  # The library can't tell them there.
+            sheets = (book.get_sheet_by_name(name, load_merged_cells=merges) for name in book.sheet_names)
+            grids = [_grid(sheet, sheet.merged_cell_ranges if merges else []) for sheet in sheets]
     except (CalamineError, OSError) as error:
         raise FeatcombError(f"Can't read the workbook {file}: {error}. Save it again, or as CSV.") from error
-    grids = [[[from_text(_text(cell)) for cell in cells] for cells in sheet] for sheet in sheets]
     (_, start, header), grid = max(((find_header(grid), grid) for grid in grids), key=lambda one: one[0][0])
     return _table(file, header, enumerate(grid[start:], start + 1))
+
+
+def _grid(sheet: Any, merged: list[tuple[tuple[int, int], tuple[int, int]]]) -> list[list[str]]:
+    """A cell that is merged down over several rows, such as a patient's, counts in each."""
+    grid = [[from_text(_text(cell)) for cell in cells] for cells in sheet.to_python(skip_empty_area=False)]
+    for (top, left), (bottom, _) in merged:
+        for cells in grid[top + 1 : bottom + 1]:
+            cells[left : left + 1] = grid[top][left : left + 1]
+    return grid
 
 
 def _read_json_lines(file: Path, lines: list[str]) -> Table:

@@ -118,7 +118,7 @@ class Sorter:
 
 def _read_record(path: Path) -> dict[str, set[str]]:
     """For each image's path within its own folder, the places where it was put."""
-    placed = defaultdict(set)
+    placed: dict[str, set[str]] = defaultdict(set)
     with suppress(FileNotFoundError), path.open("rb") as record:
         for line in record:
             with suppress(ValueError, TypeError):

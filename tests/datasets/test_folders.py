@@ -16,6 +16,11 @@ def test_trains_beside_buses_are_a_class(write):
     assert set(labels("d").values()) == {"train", "bus"}
 
 
+def test_unlabelled_beside_labelled_is_a_class(write):
+    write("d/labelled/a.png", "d/unlabelled/a.png")
+    assert set(labels("d").values()) == {"labelled", "unlabelled"}
+
+
 def test_what_sorting_set_aside_is_left_out_and_named(write, caplog):
     write("d/cat/a.png", "d/_unsure/cat/b.png", "d/_unfamiliar/c.png")
     assert labels("d") == {"cat/a.png": "cat"}

@@ -87,7 +87,10 @@ def test_a_workbook_gives_its_typed_cells_from_the_sheet_that_lists_images(write
     sheet = book.create_sheet()
     for row in (["Grades"], [], [None, "ID", "Grade"], [None, 7, 3], [None, 8, datetime.date(2024, 1, 2)]):
         sheet.append(row)
+    sheet["D3"], sheet["D4"] = "Group", "ann"
+    sheet.merge_cells("D4:D5")
     book.save("l.xlsx")
+    assert [example.group for example in dataset("l.xlsx").examples] == ["ann", "ann"]
     assert labels("d", "l.xlsx") == {"1-2/c.png": "1-2", "i/007.png": "3", "i/008.png": "1-2"}
     with pytest.raises(FeatcombError, match="Can't read the workbook"):
         labels(write("broken.xlsx"))

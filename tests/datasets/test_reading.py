@@ -84,6 +84,7 @@ def test_other_encodings_must_be_named(write, encoding):
         ("", "empty"),
         ("path,label\n", "no rows"),
         ("path,x,y\na.png,cat,1\n", "could be in 'x', 'y'. Choose with --target"),
+        ("path,label,split\na.png,x,fit\na.png,x,fit\na.png,x,test\n", "line 2: 'fit'"),
         ("path\na.png\n", "no column of labels"),
         ("path,label\na.png,cat\na,b.png,cat\n", "line 3: more cells"),
         ('path,label\na.png,"cat\nb.png,dog\n', "line 2.*quotation"),
