@@ -6,13 +6,15 @@ from featcomb_app.analysis.results import Audit, Comparison, Evaluation
 from featcomb_app.labelling.digest import LabellingDigest
 from featcomb_app.model.summary import TrainingSummary
 from featcomb_app.reports import confusion, figures
+from featcomb_app.reports.context import PageContext
 from featcomb_app.reports.rendering import render
 from featcomb_app.reports.review import AuditReview, Review
 
 
-def training_page(summary: TrainingSummary) -> str:
+def training_page(summary: TrainingSummary, context: PageContext = PageContext()) -> str:
     return render(
         "training.html",
+        context,
         summary=summary,
         accuracy_chart=figures.selection_curves(summary, loss=False),
         loss_chart=figures.selection_curves(summary, loss=True),
@@ -21,9 +23,10 @@ def training_page(summary: TrainingSummary) -> str:
     )
 
 
-def evaluation_page(evaluation: Evaluation) -> str:
+def evaluation_page(evaluation: Evaluation, context: PageContext = PageContext()) -> str:
     return render(
         "evaluation.html",
+        context,
         evaluation=evaluation,
         matrix=confusion.matrix(evaluation.classes, evaluation.confusion),
         confusions=confusion.commonest(evaluation.classes, evaluation.confusion),
@@ -33,22 +36,25 @@ def evaluation_page(evaluation: Evaluation) -> str:
     )
 
 
-def audit_page(audit: Audit) -> str:
+def audit_page(audit: Audit, context: PageContext = PageContext()) -> str:
     conflicts = set(map(frozenset, audit.conflicts))
     agreeing = [copies for copies in audit.duplicates if frozenset(copies) not in conflicts]
-    return render("audit.html", audit=audit, agreeing=agreeing, review=AuditReview(audit))
+    return render("audit.html", context, audit=audit, agreeing=agreeing, review=AuditReview(audit, context))
 
 
-def comparison_page(comparison: Comparison) -> str:
+def comparison_page(comparison: Comparison, context: PageContext = PageContext()) -> str:
     return render(
         "comparison.html",
+        context,
         comparison=comparison,
         size_chart=figures.accuracy_against_training_size(comparison),
         order_curves=figures.order_curves,
     )
 
 
-def labelling_page(digest: LabellingDigest, classes: list[str]) -> str:
+def labelling_page(digest: LabellingDigest, classes: list[str], context: PageContext = PageContext()) -> str:
     counts = {name: digest.per_class.get(name) or Counter() for name in [*classes, *digest.per_class]}
     largest_first = sorted(counts.items(), key=lambda item: -item[1].total())
-    return render("labelling.html", digest=digest, largest_first=largest_first, review=Review(classes))
+    return render(
+        "labelling.html", context, digest=digest, largest_first=largest_first, review=Review(classes, context)
+    )

@@ -9,6 +9,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined, Undefined
 from markupsafe import Markup
 
+from featcomb_app.reports.context import PageContext
 from featcomb_app.reports.thumbnails import Thumbnails
 from featcomb_app.text import printable
 
@@ -59,5 +60,6 @@ def _environment() -> Environment:
     return environment
 
 
-def render(template: str, **context: object) -> str:
-    return _environment().get_template(template).render(thumbnail=Thumbnails(), **context)
+def render(template: str, context: PageContext = PageContext(), **values: object) -> str:
+    page = _environment().get_template(template)
+    return page.render(thumbnail=Thumbnails(context.view), path_of=context.path_of, **values)

@@ -1,74 +1,126 @@
 """The images whose labels a person can correct in a page, and the rows that the page's script saves."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from featcomb_app.analysis.results import Audit
-from featcomb_app.datasets.examples import escape_undecodable
+from featcomb_app.datasets.corrections import decision_rows
+from featcomb_app.datasets.examples import escape_undecodable, label_text
+from featcomb_app.files import real
+from featcomb_app.images.view import Crop
+from featcomb_app.labelling.choices import choices_of, interval_note, present_label
 from featcomb_app.model.prediction import Prediction
+from featcomb_app.reports.context import PageContext
 
-MOST_CHOICES = 3
+#: Enough of a file to tell it from another that later takes its name.
+_TELLING_BYTES = 2**16
 
 
 @dataclass(frozen=True)
 class Card:
-    """``choices`` are labels with their probabilities, if known. The image's present label is the first."""
-
     path: str
-    row: int
-    choices: list[tuple[str, float | None]]
+    #: What cards.js takes: the ``row``, the ``present`` label, and ``choices`` with their probabilities.
+    item: dict[str, Any]
     note: str = ""
+    box: Crop | None = None
+    map: str | None = None
 
 
 class Review:
     """Hands out cards. An image has one row however many cards show it, so they cannot disagree."""
 
-    def __init__(self, classes: list[str]) -> None:
-        self.classes = classes
-        self.rows: list[dict[str, object]] = []
+    def __init__(self, names: list[str], context: PageContext) -> None:
+        self._names, self._context = names, context
+        self._rows: list[dict[str, object]] = []
         self._row_of: dict[str, int] = {}
+        #: Sets of paths that are to get one label.
+        self._copies: list[list[str]] = []
 
-    def _card(self, prediction: Prediction, choices: dict[str, float | None], note: str = "") -> Card:
-        offered = list(choices.items())[:MOST_CHOICES]
-        row = self._row_of.setdefault(prediction.path, len(self.rows))
-        if row == len(self.rows):
-            self.rows.append(
+    def predicted(self, prediction: Prediction) -> Card:
+        task = self._context.task
+        item = {"row": self._row(prediction), "present": present_label(prediction, task)}
+        note = " ".join(filter(None, [interval_note(prediction), prediction.note]))
+        choices = choices_of(prediction, task)
+        return Card(prediction.path, item | {"choices": choices}, note, prediction.box, prediction.map)
+
+    def settings(self) -> dict[str, object]:
+        """For review.js, once every card has been handed out."""
+        context, earlier = self._context, decision_rows(self._context.decisions)
+        return {
+            "task": "classes" if context.task == "anomaly" else context.task,
+            "names": self._names,
+            "rows": self._rows,
+            "copies": self._copies,
+            "earlier": earlier,
+            "project": f"featcomb {_short_digest([real(context.folder), real(context.subject), context.task])}",
+            "round": _short_digest(earlier),
+        }
+
+    def _row(self, prediction: Prediction) -> int:
+        row = self._row_of.setdefault(prediction.path, len(self._rows))
+        if row == len(self._rows):
+            self._rows.append(
                 {
-                    "path": escape_undecodable(str(Path(prediction.path).absolute())),
+                    "path": self._context.path_of(prediction.path),
                     "confidence": "" if prediction.confidence is None else f"{prediction.confidence:.4f}",
                     "status": prediction.status,
                     "note": escape_undecodable(prediction.note),
-                    "predicted": prediction.label,
+                    "predicted": label_text(prediction.label),
+                    "content": _content_of(Path(prediction.path)),
                 }
             )
-        return Card(prediction.path, row, offered, note)
-
-    def predicted(self, prediction: Prediction) -> Card:
-        choices = {prediction.label: prediction.confidence, **prediction.top}
-        return self._card(prediction, choices, prediction.note)
+        return row
 
 
 class AuditReview(Review):
-    def __init__(self, audit: Audit) -> None:
-        super().__init__(audit.classes)
+    def __init__(self, audit: Audit, context: PageContext) -> None:
+        super().__init__(audit.classes, context)
         self._labels = audit.labels
         self._suspects = {suspect.path: suspect for suspect in audit.suspects}
+        self._conflicts = {path: copies for copies in audit.conflicts for path in copies}
 
-    def labelled(self, path: str, copies: list[str] | None = None) -> Card:
+    def labelled(self, path: str) -> Card:
         """Offers the given label, then the suggested one, then those of the image's copies."""
-        suspect = self._suspects.get(path)
-        choices: dict[str, float | None]
-        if suspect:
-            choices = {suspect.label: suspect.label_probability, suspect.suggested: suspect.confidence}
-            prediction = Prediction(path, suspect.suggested, suspect.confidence, "ok")
-        else:
-            choices = {self._labels[path]: None}
-            prediction = Prediction(path, "", None, "ok")
-        for copy in copies or []:
-            choices.setdefault(self._labels[copy], None)
-        return self._card(prediction, choices)
+        given, copies, note = self._labels[path], self._conflicts.get(path, []), ""
+        choices: dict[str, float | None] = {given: None}
+        if suspect := self._suspects.get(path):
+            choices = {given: suspect.label_probability, suspect.suggested: suspect.confidence}
+        choices |= {label: choices.get(label) for label in map(self._labels.__getitem__, copies)}
+        if self._context.task == "tags":
+            note = f"Looks like: {suspect.suggested or 'no tags'}" if suspect else ""
+            choices = dict.fromkeys(tag for label in choices for tag in label.split("|") if tag)
+            given = "|".join(sorted(given.split("|")))
+        elif self._context.task == "number":
+            choices = dict.fromkeys(choices)
+
+        is_new = path not in self._row_of
+        row = self._doubted_row(path)
+        if is_new and copies:
+            for copy in copies:
+                self._rows[self._doubted_row(copy)]["copies"] = len(self._copies)
+            self._copies.append(list(map(self._context.path_of, copies)))
+        return Card(path, {"row": row, "present": given, "choices": list(choices.items())[:9]}, note)
 
     def one_of_each_label_first(self, copies: list[str]) -> list[str]:
         """Reordered so that the disagreement shows even when a long set is cut short."""
         firsts = {self._labels[path]: path for path in reversed(copies)}
         return sorted(copies, key=lambda path: firsts[self._labels[path]] != path)
+
+    def _doubted_row(self, path: str) -> int:
+        suspect = self._suspects.get(path)
+        suggested, confidence = (suspect.suggested, suspect.confidence) if suspect else ("", None)
+        return self._row(Prediction(path, suggested, confidence, "ok"))
+
+
+def _short_digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
+
+
+def _content_of(file: Path) -> str:
+    try:
+        with file.open("rb") as stream:
+            return _short_digest([file.stat().st_size, stream.read(_TELLING_BYTES)])
+    except OSError:
+        return ""

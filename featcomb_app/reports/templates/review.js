@@ -1,14 +1,61 @@
-// Records a person's decisions about labels, and saves them as a label file that `featcomb train` reads.
+// Keeps a person's decisions about labels, and saves them as a label file that `featcomb train` reads.
 const COLUMNS = ["path", "label", "confidence", "status", "note", "predicted", "reviewed"];
-// The rule of images/spreadsheet.py, needed here for class names that are typed into the page.
+const LEAVE_OUT = "leave out";
+// The rule of datasets/spreadsheet.py, needed here for names that are typed into the page.
 const FORMULA = /^'*(?:[\t\r\n]|[\s\x1c-\x1f\x85]*[=+\-@\uff1d\uff0b\uff0d\uff20])/;
 
-const { classes, rows } = JSON.parse(document.getElementById("review").textContent);
-const cards = [...document.querySelectorAll("[data-row]")];
-const downloadButton = document.getElementById("download");
-const knownClasses = new Set();
-const decisions = new Map();
-let savedCsv = csv();
+const page = JSON.parse(document.getElementById("review").textContent);
+const rows = new Map(page.rows.map((row) => [row.path, row]));
+const [undoable, redoable] = [[], []];
+// By path: the row to save, with the round in which it was decided.
+let decisions = new Map();
+let downloaded = "";
+let isStored = true;
+
+// A model's paths start at its data's folder, and a page's at its own.
+function isSameImage(path, other) {
+  const [first, second] = [path, other].map((one) => `/${one.replace(/^(\.\.\/)+/, "")}`);
+  return first.endsWith(second) || second.endsWith(first);
+}
+
+// A file may have been replaced, or a model may have taken the decision over, since it was stored.
+function stillHolds(decision) {
+  if (rows.has(decision.path) && rows.get(decision.path).content !== decision.content) return false;
+  return decision.round === page.round || !page.earlier.some((row) => isSameImage(row.path, decision.path));
+}
+
+// Rounds of one project share most of their names, while another model of the same images does not.
+function storageKey() {
+  const isOurs = (key) => {
+    const { names } = JSON.parse(localStorage[key]);
+    return !names.length || 2 * names.filter((name) => page.names.includes(name)).length > names.length;
+  };
+  const keys = Object.keys(localStorage).filter((key) => key.startsWith(page.project)).sort();
+  return keys.find(isOurs) ?? `${page.project} ${keys.length}`;
+}
+
+function withStorage(action) {
+  try {
+    action(storageKey());
+  } catch {
+    isStored = false;
+  }
+}
+
+function load() {
+  if (!isStored) return;
+  withStorage((key) => {
+    const stored = JSON.parse(localStorage[key] ?? '{"decisions": [], "downloaded": ""}');
+    decisions = new Map(stored.decisions.filter(stillHolds).map((decision) => [decision.path, decision]));
+    downloaded = stored.downloaded;
+  });
+}
+
+function store() {
+  const value = { names: page.names, decisions: [...decisions.values()], downloaded };
+  withStorage((key) => localStorage.setItem(key, JSON.stringify(value)));
+  draw();
+}
 
 function csvCell(text) {
   const guarded = FORMULA.test(text) ? `'${text}` : text;
@@ -16,134 +63,97 @@ function csvCell(text) {
 }
 
 function csv() {
-  const lines = rows.flatMap((row, number) => {
-    if (!decisions.has(number)) return [];
-    const cells = { ...row, label: decisions.get(number), reviewed: "yes" };
-    return [COLUMNS.map((column) => csvCell(cells[column])).join(",")];
-  });
+  const all = [...page.earlier.filter((row) => !decisions.has(row.path)), ...decisions.values()];
+  const lines = all.map((row) => COLUMNS.map((column) => csvCell(row[column])).join(","));
   // Without the byte order mark, Excel misreads names that are not ASCII.
   return `\ufeff${[COLUMNS.join(","), ...lines].join("\r\n")}\r\n`;
 }
 
-function hasUnsavedWork() {
-  return decisions.size > 0 && csv() !== savedCsv;
-}
+const ownRows = () => JSON.stringify([...decisions.values()].map((row) => [row.path, row.label, row.reviewed]));
+const hasUnsavedWork = () => decisions.size > 0 && ownRows() !== downloaded;
+const offPage = () => [...decisions.keys()].filter((path) => !rows.has(path));
 
 function download() {
-  if (decisions.size === 0) return;
-  savedCsv = csv();
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([savedCsv], { type: "text/csv;charset=utf-8" }));
-  link.download = "corrections.csv";
-  link.click();
-  showProgress();
+  if (!decisions.size && !page.earlier.length) return;
+  const href = URL.createObjectURL(new Blob([csv()], { type: "text/csv;charset=utf-8" }));
+  element("a", { href, download: "corrections.csv" }).click();
+  downloaded = ownRows();
+  store();
 }
 
-function offerClass(name) {
-  if (knownClasses.has(name)) return;
-  knownClasses.add(name);
-  document.getElementById("classes").append(new Option(name, name));
+// A step has pairs of a path and its new row, if any. Gives the step that takes it back.
+function apply({ card, changes }) {
+  load();
+  const before = changes.map(([path]) => [path, decisions.get(path)]);
+  for (const [path, row] of changes) row ? decisions.set(path, row) : decisions.delete(path);
+  store();
+  return { card, changes: before };
 }
 
-const rowOf = (card) => Number(card.dataset.row);
-const choicesOf = (card) => [...card.querySelectorAll(".choice")];
-const labelOf = (choice) => JSON.parse(choice.dataset.label);
+function take(step) {
+  undoable.push(apply(step));
+  redoable.length = 0;
+}
 
-function showProgress() {
+function replay(from, to) {
+  if (!from.length) return;
+  to.push(apply(from.pop()));
+  to.at(-1).card?.focus();
+}
+
+function decide(card, decision) {
+  const row = page.rows[card.item.row];
+  // Copies are one picture, so they get one label. Leaving one out keeps the others.
+  const isAlone = decision?.left_out || (!decision && card.decision?.left_out);
+  const others = isAlone ? [] : (page.copies[row.copies] ?? []).filter((path) => path !== row.path && decisions.get(path)?.reviewed !== LEAVE_OUT);
+  const decided = (path) =>
+    decision && { ...rows.get(path), label: decision.label, reviewed: decision.left_out ? LEAVE_OUT : "yes", round: page.round };
+  take({ card, changes: [row.path, ...others].map((path) => [path, decided(path)]) });
+}
+
+function names() {
+  const given = [...page.earlier, ...decisions.values()].flatMap(({ label }) => (page.task === "tags" ? tagsOf(label) : label || []));
+  return [...new Set([...page.names, ...given])];
+}
+
+const board = new Board({
+  task: page.task,
+  names,
+  decide,
+  undo: () => replay(undoable, redoable),
+  redo: () => replay(redoable, undoable),
+  keys: { d: download },
+  keyOf: (label, index) => (page.task !== "number" && index < 9 ? String(index + 1) : ""),
+  labelOfKey: (card, key) => (/^[1-9]$/.test(key) ? card.offered[key - 1] : undefined),
+  decisionOf(item) {
+    const row = decisions.get(page.rows[item.row].path);
+    return row && { label: row.label, left_out: row.reviewed === LEAVE_OUT };
+  },
+  verdictOf(item, { label }) {
+    if (label === item.present) return ["accepted", "Accepted"];
+    return ["changed", page.task === "classes" && !page.names.includes(label) ? "New class" : "Changed"];
+  },
+});
+
+function draw() {
+  const here = decisions.size - offPage().length;
+  const earlier = page.earlier.filter((row) => !decisions.has(row.path)).length + offPage().length;
   const saving = hasUnsavedWork() ? ", not yet downloaded" : decisions.size ? ", downloaded" : "";
-  document.getElementById("progress").textContent = `${decisions.size} of ${rows.length} reviewed${saving}`;
-  downloadButton.disabled = decisions.size === 0;
+  const adding = earlier ? `. The file also has ${earlier} from earlier rounds` : "";
+  document.getElementById("progress").textContent = `${here} of ${rows.size} reviewed${saving}${adding}`;
+  document.getElementById("download").disabled = !here && !earlier;
+  document.getElementById("take-back").disabled = !undoable.length;
+  document.getElementById("forget").hidden = !offPage().length;
+  board.draw();
 }
 
-function showDecision(card) {
-  const label = decisions.get(rowOf(card));
-  const offered = choicesOf(card).map(labelOf);
-  const accepted = label === offered[0];
-  const changed = label !== undefined && !accepted;
-  card.classList.toggle("accepted", accepted);
-  card.classList.toggle("changed", changed);
-  choicesOf(card).forEach((choice, index) => choice.setAttribute("aria-pressed", offered[index] === label));
-  card.querySelector("input").value = changed && !offered.includes(label) ? label : "";
-  const verdict = classes.includes(label) ? "Changed" : "New class";
-  card.querySelector(".verdict bdi").textContent = accepted ? "Accepted" : changed ? verdict : "";
-}
-
-// An undefined label takes the decision back.
-function decide(card, label) {
-  if (label === undefined) {
-    decisions.delete(rowOf(card));
-  } else {
-    decisions.set(rowOf(card), label);
-    offerClass(label);
-  }
-  cards.filter((other) => rowOf(other) === rowOf(card)).forEach(showDecision);
-  showProgress();
-}
-
-function decideAsTyped(card) {
-  const typed = card.querySelector("input").value.normalize("NFC").trim();
-  if (typed) decide(card, typed);
-  return Boolean(typed);
-}
-
-function move(card, step) {
-  (cards[cards.indexOf(card) + step] ?? card).focus();
-}
-
-function choose(card, index) {
-  const choice = choicesOf(card)[index];
-  if (!choice) return;
-  decide(card, labelOf(choice));
-  move(card, 1);
-}
-
-const CARD_KEYS = {
-  arrowleft: (card) => move(card, -1),
-  arrowright: (card) => move(card, 1),
-  enter: (card) => choose(card, 0),
-  1: (card) => choose(card, 0),
-  2: (card) => choose(card, 1),
-  3: (card) => choose(card, 2),
-  e: (card) => card.querySelector("input").focus(),
-  u: (card) => decide(card, undefined),
-};
-
-function onKeyInField(event, card) {
-  if (event.key === "Enter" && decideAsTyped(card)) move(card, 1);
-  if (event.key === "Escape") {
-    showDecision(card);
-    card.focus();
-  }
-}
-
-document.addEventListener("keydown", (event) => {
-  // Choosing from the list of classes sends an event without a key.
-  if (!event.key || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  const card = event.target.closest("[data-row]");
-  const key = event.key.toLowerCase();
-  if (event.target.matches("input")) return onKeyInField(event, card);
-  if (key === "d" && !event.repeat) download();
-  else if (card && Object.hasOwn(CARD_KEYS, key)) CARD_KEYS[key](card);
-  else if (key === "arrowright" && event.target === document.body) cards[0]?.focus();
-  else return;
-  event.preventDefault();
-});
-
-for (const card of cards) {
-  const onClick = (button, label) =>
-    button.addEventListener("click", () => {
-      decide(card, label);
-      card.focus({ preventScroll: true });
-    });
-  for (const choice of choicesOf(card)) onClick(choice, labelOf(choice));
-  onClick(card.querySelector(".undo"), undefined);
-  const field = card.querySelector("input");
-  field.addEventListener("change", () => decideAsTyped(card) || showDecision(card));
-}
-
-downloadButton.addEventListener("click", download);
+load();
+for (const node of document.querySelectorAll("[data-row]")) board.add(node, JSON.parse(node.dataset.item));
+document.getElementById("download").onclick = download;
+document.getElementById("take-back").onclick = board.host.undo;
+document.getElementById("forget").onclick = () => take({ changes: offPage().map((path) => [path]) });
+window.addEventListener("storage", () => (load(), draw()));
 window.addEventListener("beforeunload", (event) => {
-  if (hasUnsavedWork()) event.preventDefault();
+  if (hasUnsavedWork() && !isStored) event.preventDefault();
 });
-classes.forEach(offerClass);
-showProgress();
+draw();
