@@ -1,14 +1,20 @@
+import signal
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from featcomb_app.cli import options
 from featcomb_app.cli.report import Report, write_report
 from featcomb_app.cli.terminal import progress, say, say_table, tell
-from featcomb_app.model.prediction import Status
+from featcomb_app.model.prediction import Prediction, Status
+from featcomb_app.presets import Task
+
+if TYPE_CHECKING:
+    from featcomb_app.labelling.digest import LabellingDigest
 
 
 def label(
@@ -19,6 +25,9 @@ def label(
     ],
     resume: Annotated[bool, typer.Option("--resume", help="Finish a run that was broken off.")] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an existing label file.")] = False,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Keep adding rows as files arrive. It goes on where it stopped.")
+    ] = False,
     min_confidence: options.MinConfidence = 0.0,
     sort_into: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also copy the images into class folders here.")
@@ -41,8 +50,30 @@ def label(
         raise typer.BadParameter("--link needs --sort-into, the folder to make the links in.")
     limits = options.intensity_range(intensity_range)
     from featcomb_app import api
+    from featcomb_app.model.predictor import Request
+    from featcomb_app.parallel.workers import no_progress
+    from featcomb_app.reports.context import PageContext
 
     predictor = api.load(model, intensity_range=limits)
+    context = PageContext.of_model(predictor.model, report, folder)
+    if watch:
+        from featcomb_app.labelling.watching import watch_folder
+
+        with api.open_workers(jobs, scheduler, no_progress) as workers:
+            request = Request(min_confidence=min_confidence)
+            arriving = watch_folder(
+                predictor,
+                folder,
+                output,
+                request=request,
+                workers=workers,
+                overwrite=overwrite,
+                sort_into=sort_into,
+                link=link,
+            )
+            digest = _follow(arriving, predictor.summary.task)
+        say(f"Added {digest.images} rows to {output}.")
+        return write_report(report, "labelling_page", digest, predictor.classes, context)
     with _hinting_at_resume():
         result = api.label(
             predictor,
@@ -66,7 +97,22 @@ def label(
     say(f"Wrote {result.images} rows to {output}.")
     if unreadable := result.statuses["error"]:
         say(f"{unreadable} image(s) could not be read.")
-    write_report(report, "labelling_page", result.digest, predictor.classes)
+    write_report(report, "labelling_page", result.digest, predictor.classes, context)
+
+
+def _follow(arriving: Iterator[Prediction], task: Task) -> "LabellingDigest":
+    """Until Ctrl-C, or a service manager's signal to end."""
+    from featcomb_app.labelling.digest import LabellingDigest
+
+    digest = LabellingDigest(task)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        for prediction in arriving:
+            digest.add(prediction)
+            if prediction.status != "error":
+                say(f"{prediction.path}: {prediction.label} ({prediction.status})")
+                sys.stdout.flush()
+    return digest
 
 
 @contextmanager

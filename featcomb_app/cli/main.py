@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from featcomb_app.cli import audit, classify, compare, demo, evaluate, inspect, label, terminal, train
+from featcomb_app.cli import audit, classify, compare, demo, evaluate, inspect, label, serve, terminal, train
 from featcomb_app.errors import FeatcombError
 from featcomb_app.parallel.allocator import keep_freed_memory
 
@@ -19,6 +19,7 @@ for command in (
     train.train,
     classify.classify,
     label.label,
+    serve.serve,
     evaluate.evaluate,
     inspect.inspect,
     audit.audit,

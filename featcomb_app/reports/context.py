@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from featcomb_app.datasets.examples import Decision, escape_undecodable
 from featcomb_app.files import relative_path
 from featcomb_app.images.view import View
+from featcomb_app.model.contents import Model
 from featcomb_app.presets import Task
 
 
@@ -20,6 +22,11 @@ class PageContext:
     task: Task = "classes"
     #: Those of earlier rounds, which the page's corrections add to.
     decisions: tuple[Decision, ...] = ()
+
+    @classmethod
+    def of_model(cls, model: Model, page: Path | None, subject: Path) -> Self:
+        view, task, folder = model.recipe.view, model.summary.task, page.parent if page else Path()
+        return cls(folder=folder, subject=subject, view=view, task=task, decisions=model.decisions)
 
     def path_of(self, file: str) -> str:
         return escape_undecodable(relative_path(file, self.folder))

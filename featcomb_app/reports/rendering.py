@@ -1,7 +1,5 @@
 """Fills a template, so that no name can act as markup and the page can reach nothing outside itself."""
 
-import base64
-import hashlib
 import math
 from functools import cache
 from importlib.resources import files
@@ -10,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Undefined
 from markupsafe import Markup
 
 from featcomb_app.reports.context import PageContext
+from featcomb_app.reports.policy import policy_hash
 from featcomb_app.reports.thumbnails import Thumbnails
 from featcomb_app.text import printable
 
@@ -42,7 +41,7 @@ def _asset(name: str) -> Markup:
 
 
 def _policy_hash(text: str) -> Markup:
-    return Markup(f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'")
+    return Markup(policy_hash(text))
 
 
 @cache

@@ -48,13 +48,14 @@ class Review:
     def settings(self) -> dict[str, object]:
         """For review.js, once every card has been handed out."""
         context, earlier = self._context, decision_rows(self._context.decisions)
+        project = [real(context.folder), real(context.subject), context.task]
         return {
             "task": "classes" if context.task == "anomaly" else context.task,
             "names": self._names,
             "rows": self._rows,
             "copies": self._copies,
             "earlier": earlier,
-            "project": f"featcomb {_short_digest([real(context.folder), real(context.subject), context.task])}",
+            "project": f"featcomb {_short_digest(project)}",
             "round": _short_digest(earlier),
         }
 

@@ -46,7 +46,7 @@ def test_the_policy_stops_a_script_that_is_not_ours(show):
 
 @pytest.mark.parametrize("kind", ["evaluation", "audit", "labelling"])
 def test_a_page_on_100_000_images_in_1000_classes_is_small_and_says_what_it_left_out(kind, monkeypatch):
-    monkeypatch.setattr(thumbnails, "thumbnail_jpeg", lambda path, side: bytes(side * side * 2))
+    monkeypatch.setattr(thumbnails, "thumbnail_jpeg", lambda path, side, view: bytes(side * side * 2))
     classes = [f"{'a long class name ' * 4}{n}" for n in range(1000)]
     html = PAGES[kind](classes, [f"{'folder/' * 25}{n}.jpg" for n in range(100_000)])
     assert len(html.encode()) < 20e6
