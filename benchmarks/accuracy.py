@@ -66,14 +66,20 @@ def ours(**options: Any) -> Callable[[Images, Images], Figures]:
     return run
 
 
+def probe(known: NDArray, labels: NDArray) -> Callable[[NDArray], NDArray]:
+    """Logistic regression on a frozen network's embeddings."""
+    from benchmarks.resnet import logistic_regression
+
+    centre, scale = known.mean(axis=0), known.std(axis=0).mean() * known.shape[1] ** 0.5 / 10
+    head = logistic_regression((known - centre) / scale, labels, tuned=True)
+    return lambda unknown: head.predict((unknown - centre) / scale)
+
+
 def peer(embed: Callable[[Images, Images], NDArray]) -> Callable[[Images, Images], Figures]:
     def run(train: Images, test: Images) -> Figures:
-        from benchmarks.resnet import logistic_regression
-
-        known, unknown = embed(train, train), embed(test, train)
-        centre, scale = known.mean(axis=0), known.std(axis=0).mean() * known.shape[1] ** 0.5 / 10
-        head = logistic_regression((known - centre) / scale, train.labels, tuned=True)
-        return {"accuracy": accuracy_of(test.labels, head.predict((unknown - centre) / scale))}
+        return {
+            "accuracy": accuracy_of(test.labels, probe(embed(train, train), train.labels)(embed(test, train)))
+        }
 
     return run
 

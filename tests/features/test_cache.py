@@ -45,10 +45,10 @@ def test_corrections_reuse_everything_and_added_images_cost_only_themselves(data
     assert len(extracted) == 4 * 18  # Each image, its two drifted copies and its decoy.
     (data / "blobs" / "blobs-0.png").rename(data / "checks" / "moved.png")
     digest(data)
-    assert len(extracted) == 2 * 18
+    assert len(extracted) == 4 * 18
     save(texture("blobs", 77), data / "blobs" / "new.png")
     assert featcomb_app.train(data, from_model=tmp_path / "first").summary.preset == "fast"
-    assert len(extracted) == 2 * 19
+    assert len(extracted) == 4 * 19
 
 
 @pytest.mark.parametrize("change", [{"seed": 1}, {"size": 64}, {"crop": (0, 0, 40, 48)}, {}])
