@@ -1,20 +1,14 @@
-"""Finding unfamiliar images, wrong labels and copies."""
+"""Finding unfamiliar images and wrong labels."""
 
 import json
-import shutil
 
 import numpy as np
-from PIL import Image
 from sklearn.metrics import roc_auc_score
 
 from benchmarks import datasets
 from benchmarks.datasets import Images
 from benchmarks.measuring import SCRATCH, featcomb, run_parts, show
 from featcomb_app import ImageClassifier
-from featcomb_app.features.scanning import Scan, scan
-from featcomb_app.images.survey import fit_view
-from featcomb_app.learning.related.copies import duplicate_pairs
-from featcomb_app.parallel.workers import Workers
 
 OTHER_SETS = ("caltech101", "flower17", "neu", "eurosat", "beans")
 
@@ -55,27 +49,5 @@ def wrong_labels() -> None:
     show("Changed labels among the first 5% listed", f"{np.mean(shares):.1%} {np.round(shares, 3).tolist()}")
 
 
-def copies() -> None:
-    folder = SCRATCH / "copies"
-    for name in ("scene15/test", *OTHER_SETS):
-        originals = datasets.images_in(datasets.root() / name).sample(400).paths
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir()
-        paths = originals + [folder / f"{number}.jpg" for number in range(len(originals))]
-        for source, copy in zip(originals, paths[len(originals) :], strict=True):
-            with Image.open(source) as image:
-                image.resize((image.width // 2, image.height // 2), Image.Resampling.LANCZOS).save(
-                    copy, quality=60
-                )
-        with Workers() as workers:
-            scans = scan(paths, fit_view(paths, size=None, crop=None), workers, None)
-        pairs = duplicate_pairs(np.array([one.fingerprint for one in scans if isinstance(one, Scan)]))
-        planted = np.count_nonzero(pairs[:, 1] - pairs[:, 0] == len(originals))
-        show(
-            f"Copies in {name}",
-            f"{planted / len(originals):.1%} found; {len(pairs) - planted} other pairs of {len(pairs)}",
-        )
-
-
 if __name__ == "__main__":
-    run_parts(__doc__, {"unfamiliar": unfamiliar, "wrong-labels": wrong_labels, "copies": copies})
+    run_parts(__doc__, {"unfamiliar": unfamiliar, "wrong-labels": wrong_labels})

@@ -3,10 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from numpy.typing import NDArray
-
-from extractors.feature import Feature
-
 #: Rough milliseconds of one core for an image of 256 x 256 pixels, by a step's first word.
 STEP_COSTS = {
     "hog": 0.4,
@@ -30,6 +26,8 @@ STEP_COSTS = {
     "moments": 1.4,
     "covariance": 0.4,
     "channels": 1.0,
+    "finder": 6.0,
+    "close": 0.4,
     "network": 100.0,
 }
 OTHER_STEP = 1.0
@@ -39,9 +37,6 @@ FIXED_SHARE = 0.15
 #: Decoding an image and writing its row, and packing one feature.
 PER_IMAGE = 1.0
 PER_FEATURE = 0.15
-#: Values compared in a millisecond.
-CHI_SQUARED_RATE = 1.2e7
-BYTE_RATE = 4e7
 
 
 @dataclass(frozen=True)
@@ -62,11 +57,3 @@ class Costs:
         work = sum(STEP_COSTS.get(step.split()[0], OTHER_STEP) for step in steps)
         scale = FIXED_SHARE + (1 - FIXED_SHARE) * (self.size / FULL_SIZE) ** 2
         return PER_IMAGE + scale * work + sum(self.own[index] for index in chosen)
-
-
-def own_cost(feature: Feature, rows: NDArray, *, stored: int, classes: int) -> float:
-    """Comparing one image with the stored ones or, for a linear feature, with each class's weights."""
-    comparisons = classes + 4 if feature.metric == "linear" else stored
-    return PER_FEATURE + comparisons * rows.shape[1] / (
-        CHI_SQUARED_RATE if feature.metric == "chi2" else BYTE_RATE
-    )

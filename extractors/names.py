@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from extractors.builders import FISHER_CODINGS, LONG_CODE_WORDS, WORDS, words
 from extractors.channels import STACK, on_channel
+from extractors.close_look import CLOSE_PREFIX, PEAK, PEAK_STRENGTH, on_window
 from extractors.encoding.codings import CODINGS
 from extractors.encoding.pooling import POOLINGS
 from extractors.encoding.words import Words
@@ -15,7 +16,7 @@ from extractors.frame import MOST_CHANNELS
 from extractors.gehler import GEHLER
 from extractors.table import FAST, GENERAL, PAPER
 
-FEATURES = GENERAL | FAST | GEHLER | STACK
+FEATURES = GENERAL | FAST | GEHLER | STACK | {PEAK: PEAK_STRENGTH}
 SETS = {"default": GENERAL, "paper": PAPER, "fast": FAST, "gehler": GEHLER}
 BAGS_OF_WORDS = {name: entry.codebook for name, entry in PAPER.items() if isinstance(entry.codebook, Words)}
 CODING_NAMES = (*CODINGS, *FISHER_CODINGS)
@@ -35,6 +36,8 @@ def feature(name: str) -> Feature:
     if name.startswith(NETWORK_PREFIX) and name != NETWORK_PREFIX:
         embedding = lambda frame: frame.embeddings[name]  # noqa: E731
         return Feature("what a pretrained network sees", embedding, (f"network {name}",), "angular")
+    if name.startswith(CLOSE_PREFIX) and ":" not in (seen := name.removeprefix(CLOSE_PREFIX)):
+        return on_window(feature(seen))
     if number := _channel_number(name):
         if (whole := feature(name.rpartition("@")[0])).needs_colour:
             raise FeatureError(f"{name} can't be computed: a single channel has no colour.")

@@ -14,6 +14,7 @@ from featcomb_app.errors import FeatcombError
 from featcomb_app.images.view import Crop
 from featcomb_app.model.file import read_model
 from featcomb_app.model.predictor import Predictor, Request
+from featcomb_app.model.summary import TrainingSummary
 from featcomb_app.parallel.processes import ProcessWorkers
 from featcomb_app.parallel.workers import Progress, Workers, no_progress
 from featcomb_app.presets import Task
@@ -49,6 +50,10 @@ def train(
     task: Task | None = None,
     target: Columns = None,
     images: Location | None = None,
+    good: str | None = None,
+    masks: Location | None = None,
+    max_missed: float | None = None,
+    max_rejected: float | None = None,
     preset: str | None = None,
     features: str | Sequence[str] | None = None,
     coding: str | None = None,
@@ -73,6 +78,10 @@ def train(
         task: ``classes``, ``tags``, ``number`` or ``anomaly``.
         target: The columns that hold the labels.
         images: The folder of the images that a list names.
+        good: The class of good images, against which defects are mapped; ``none`` for no such class.
+        masks: A folder of masks that show where the defects are.
+        max_missed: Set the bar so that at most this share of bad images pass.
+        max_rejected: Or so that at most this share of good ones is rejected.
         preset: ``default``, ``fast`` or ``paper``.
         features: Names to choose among instead of the preset's or, after a ``+``, as well.
         coding, pooling, words: The coding, its pooling and the vocabulary size of the bags of words.
@@ -97,6 +106,9 @@ def train(
 
     options = Options(
         task=task,
+        good=good,
+        max_missed=max_missed,
+        max_rejected=max_rejected,
         preset=preset,
         features=features,
         coding=coding,
@@ -109,8 +121,8 @@ def train(
         from_model=None if from_model is None else _path(from_model, "from_model"),
         cache=cache,
     )
-    remembered = options.earlier.summary.target if options.earlier else []
-    reading = _reading(options.chosen_task, target, remembered, images, None, encoding, group_by_subfolder)
+    remembered = options.earlier.summary if options.earlier else None
+    reading = _reading(options.chosen_task, target, remembered, images, masks, encoding, group_by_subfolder)
     dataset = read_dataset(_several(data), reading, purpose="train")
     with open_workers(jobs, scheduler, progress) as workers:
         return Predictor(train_model(dataset, options, workers))
@@ -122,6 +134,7 @@ def label(
     output: Location,
     *,
     min_confidence: float = 0.0,
+    maps: Location | None = None,
     resume: bool = False,
     overwrite: bool = False,
     sort_into: Location | None = None,
@@ -137,6 +150,7 @@ def label(
         folder: Images, at any depth.
         output: The ``.csv`` or ``.jsonl`` file to write.
         min_confidence: Answers below this, from 0 to 1, are ``unsure``.
+        maps: A folder in which to write each image's map.
         resume: Finish a run that was broken off.
         overwrite: Replace an existing label file.
         sort_into: Also copy the images into class folders here.
@@ -148,7 +162,10 @@ def label(
     """
     from featcomb_app.labelling.run import label_folder
 
-    predictor, request = _loaded(model), Request(min_confidence=min_confidence)
+    predictor, request = (
+        _loaded(model),
+        Request(min_confidence=min_confidence, maps=None if maps is None else _path(maps, "maps")),
+    )
     with open_workers(jobs, scheduler, progress) as workers:
         return label_folder(
             predictor,
@@ -169,6 +186,7 @@ def evaluate(
     *,
     target: Columns = None,
     images: Location | None = None,
+    masks: Location | None = None,
     encoding: str | None = None,
     jobs: int | None = None,
     progress: Progress = no_progress,
@@ -181,7 +199,7 @@ def evaluate(
         model: A model, or its file.
         data: As for ``train``. Of splits, ``test`` is used.
         target: The columns that hold the labels, if they are not those of training.
-        images, encoding, jobs, progress: As for ``train``.
+        images, masks, encoding, jobs, progress: As for ``train``.
 
     Returns:
         The fields of ``evaluate --json``, which depend on the model's task.
@@ -190,7 +208,7 @@ def evaluate(
     from featcomb_app.datasets.reading import read_dataset
 
     predictor = _loaded(model)
-    reading = _reading(predictor.summary.task, target, predictor.summary.target, images, None, encoding)
+    reading = _reading(predictor.summary.task, target, predictor.summary, images, masks, encoding)
     dataset = read_dataset(_several(data), reading, purpose="evaluate")
     with ProcessWorkers(jobs, progress) as workers:
         return evaluation.evaluate(predictor, dataset, workers)
@@ -228,7 +246,7 @@ def audit(
     from featcomb_app.training.options import Options
 
     settings, out = Options(**options), None if clean is None else checked_clean_path(_path(clean, "clean"))
-    reading = _reading(settings.chosen_task, target, [], images, None, encoding, group_by_subfolder)
+    reading = _reading(settings.chosen_task, target, None, images, None, encoding, group_by_subfolder)
     dataset = read_dataset(_several(data), reading, purpose="all")
     others = None if against is None else read_dataset(_several(against), reading, purpose="all").examples
     with ProcessWorkers(jobs, progress) as workers:
@@ -283,7 +301,7 @@ def compare(
         if comparison_data.is_precomputed(sources):
             found = comparison_data.from_matrices([*sources, *filter(None, [given])], codings)
         else:
-            reading = _reading("classes", target, [], images, None, encoding)
+            reading = _reading("classes", target, None, images, None, encoding)
             found = comparison_data.from_images(
                 sources, given, settings, workers, combine=bool(combiners), codings=codings, reading=reading
             )
@@ -327,7 +345,7 @@ def _several(data: Data) -> list[Any]:
 def _reading(
     task: Task,
     target: Columns,
-    remembered: Sequence[str],
+    earlier: TrainingSummary | None,
     images: Location | None,
     masks: Location | None,
     encoding: str | None,
@@ -337,7 +355,9 @@ def _reading(
     columns = tuple(filter(None, (str(name).strip() for name in named)))
     return Reading(
         task=task,
-        target=columns or tuple(remembered),
+        target=columns or tuple(earlier.target if earlier else ()),
+        target_is_remembered=not columns,
+        known_labels=tuple(earlier.classes) if earlier and task == earlier.task != "anomaly" else (),
         images=None if images is None else _path(images, "images"),
         masks=None if masks is None else _path(masks, "masks"),
         encoding=encoding,

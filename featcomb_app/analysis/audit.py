@@ -9,7 +9,7 @@ import numpy as np
 from extractors.arrays import Indices
 from featcomb_app.analysis.clean_list import write_clean_list
 from featcomb_app.analysis.results import Audit, Leak, Suspect
-from featcomb_app.datasets.examples import Dataset, Example, Tags
+from featcomb_app.datasets.examples import Dataset, Example, Tags, label_text
 from featcomb_app.learning.folds import stratified_folds
 from featcomb_app.learning.methods import method_for
 from featcomb_app.learning.related.search import find_matches
@@ -21,7 +21,6 @@ from featcomb_app.training.candidates import ImageCandidates
 from featcomb_app.training.drifted_copies import with_drifted_copies
 from featcomb_app.training.options import Options
 from featcomb_app.training.preparing import Prepared, prepare
-from featcomb_app.training.targets import label_text
 from featcomb_app.training.training_set import readable
 
 SMALL_CLASS = 10

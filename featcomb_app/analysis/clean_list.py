@@ -10,12 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from featcomb_app.datasets.examples import Example, Tags, escape_undecodable
+from featcomb_app.datasets.examples import Example, Tags, escape_undecodable, label_text
 from featcomb_app.datasets.spreadsheet import as_text
 from featcomb_app.errors import FeatcombError
 from featcomb_app.files import check_writable, replacing
 from featcomb_app.learning.folds import stratified_folds
-from featcomb_app.training.targets import label_text
 from featcomb_app.training.training_set import TrainingSet
 
 logger = logging.getLogger(__name__)

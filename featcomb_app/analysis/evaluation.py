@@ -3,23 +3,27 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from featcomb_app.analysis import results
-from featcomb_app.datasets.examples import Dataset, Example, Tags
+from featcomb_app.analysis.inspection import inspection_figures
+from featcomb_app.datasets.examples import Dataset, Example, Tags, label_text
+from featcomb_app.datasets.good_class import sounds_good
 from featcomb_app.errors import FeatcombError
 from featcomb_app.images.survey import say_which_plane
-from featcomb_app.learning.related.search import find_matches
+from featcomb_app.learning.groups import first_alike, joined
+from featcomb_app.learning.related.search import find_matches, find_related
 from featcomb_app.learning.targets import metrics
 from featcomb_app.learning.targets.number import NumberCalibration
 from featcomb_app.learning.targets.tags import TagCalibration
 from featcomb_app.model.prediction import Prediction
 from featcomb_app.model.predictor import Predictor, Request
 from featcomb_app.parallel.workers import Workers
-from featcomb_app.training.targets import label_text, tag_marks
+from featcomb_app.training.targets import tag_marks
 from featcomb_app.training.training_set import readable
 
 logger = logging.getLogger(__name__)
@@ -37,22 +41,30 @@ def evaluate(predictor: Predictor, dataset: Dataset, workers: Workers) -> result
     found, skipped = readable(examples, model.recipe.view, workers, None, keep=False)
 
     known, related = model.training.fingerprints, 0
+    fingerprints, is_seen = np.array([scan.fingerprint for _, scan in found]), np.zeros(len(found), bool)
     if len(known):
         with workers.stage("Looking for training images"):
-            matches = find_matches(np.array([scan.fingerprint for _, scan in found]), known, workers.map)
-        new = [example for (example, _), row in zip(found, matches.row, strict=True) if row < 0]
-        related = int(((matches.row >= 0) & ~matches.is_copy).sum())
-    else:  # A model of format 1 knows its training images by their features alone.
-        new = [example for example, _ in found]
-    predictions = predictor.stream(
-        [example.source for example in new], Request(top=1, explain=not len(known)), workers
+            matches = find_matches(fingerprints, known, workers.map)
+        is_seen = (matches.row >= 0) & ~np.isin(matches.row, model.training.crowded)
+        is_seen |= np.isin(
+            first_alike(row.tobytes() for row in [*known, *fingerprints])[len(known) :], range(len(known))
+        )
+        related = int((is_seen & ~matches.is_copy).sum())
+    # A model of format 1 knows its training images by their features alone.
+    request = Request(
+        top=1, explain=not len(known), evidence=any(example.mask is not None for example in examples)
     )
-    answered = [
-        (example, one)
-        for example, one in zip(new, predictions, strict=True)
+    rows = np.flatnonzero(~is_seen).tolist()
+    predictions = dict(
+        zip(rows, predictor.stream([found[row][0].source for row in rows], request, workers), strict=True)
+    )
+    rows = [
+        row
+        for row, one in predictions.items()
         if one.status != "error"
         and not (one.explanation and one.explanation.neighbours[0].similarity > SAME_IMAGE)
     ]
+    answered = [(found[row][0], predictions[row]) for row in rows]
     if not answered:
         raise FeatcombError(
             f"The model was trained on all {len(found)} of these images, or on related shots of them. "
@@ -75,6 +87,12 @@ def evaluate(predictor: Predictor, dataset: Dataset, workers: Workers) -> result
         return _tags(answered, predictor.classes, calibration.thresholds, basis)
     if isinstance(calibration, NumberCalibration):
         return _numbers(answered, calibration.most is not None, basis)
+    if predictor.summary.inspection:
+        groups = joined(
+            find_related(fingerprints[rows], workers.map).groups,
+            first_alike(one.group for one, _ in answered),
+        )
+        basis |= inspection_figures(answered, groups.tolist(), predictor.summary)
     return _classes(answered, predictor.classes, basis)
 
 
@@ -83,6 +101,9 @@ def _of_known_classes(
 ) -> tuple[Sequence[Example], dict[str, int]]:
     if not (classes := predictor.classes):
         return examples, {}
+    if predictor.summary.task == "anomaly" and (inspection := predictor.summary.inspection):
+        is_good = [one.label == inspection.good or sounds_good(str(one.label)) for one in examples]
+        return [replace(one, label=classes[good]) for one, good in zip(examples, is_good, strict=True)], {}
     counts = Counter(
         name
         for one in examples

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from featcomb_app.learning.targets.metrics import NumberFigures, TagFigures, Threshold
+from featcomb_app.learning.targets.operating_point import Tradeoff
 from featcomb_app.model.prediction import Skipped
 from featcomb_app.presets import Task
 
@@ -82,6 +83,14 @@ class Evaluation(Basis):
     thresholds: list[Threshold]
     #: The most confident first.
     mistakes: list[Mistake]
+    #: With a good class: how well the score parts good from bad, the rates at the model's bar, and at others.
+    good: str | None = None
+    auroc: float | None = None
+    operating_point: Tradeoff | None = None
+    tradeoffs: list[Tradeoff] = field(default_factory=list)
+    #: With masks too: the same area for the maps' pixels, and how often the peak is on the defect.
+    pixel_auroc: float | None = None
+    peak_on_defect: float | None = None
 
 
 AnyEvaluation = Evaluation | TagEvaluation | NumberEvaluation

@@ -1,7 +1,7 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,6 +9,9 @@ from featcomb_app.cli import options
 from featcomb_app.cli.terminal import percent, progress, say, say_json, tell
 from featcomb_app.errors import FeatcombError
 from featcomb_app.model.prediction import Prediction
+
+if TYPE_CHECKING:
+    from featcomb_app.model.summary import TrainingSummary
 
 
 def classify(
@@ -22,6 +25,7 @@ def classify(
         bool, typer.Option("--explain", help="Name similar training images, and what each feature said.")
     ] = False,
     min_confidence: options.MinConfidence = 0.0,
+    maps: options.Maps = None,
     intensity_range: options.Range = None,
     jobs: options.Jobs = None,
     as_json: options.Json = False,
@@ -42,7 +46,7 @@ def classify(
     say_which_plane([path for path in images if path.is_file()])
     jobs = 1 if len(images) == 1 else jobs  # Counting the cores would take longer than they save.
     with ProcessWorkers(jobs, progress if len(images) > BATCH else no_progress) as workers:
-        answers = predictor.stream(sources, Request(top, explain, min_confidence), workers)
+        answers = predictor.stream(sources, Request(top, explain, min_confidence, maps), workers)
         predictions = [replace(one, path=str(path)) for one, path in zip(answers, images, strict=True)]
     failed = [prediction for prediction in predictions if prediction.status == "error"]
     for prediction in failed:
@@ -51,21 +55,33 @@ def classify(
         say_json([prediction.as_json() for prediction in predictions])
     else:
         for prediction in predictions:
-            _show(prediction, predictor.summary.task)
+            _show(prediction, predictor.summary)
     if len(failed) == len(predictions):
         raise FeatcombError("None of the images could be read.")
     if failed:
         tell(f"Warning: Skipped {len(failed)} unreadable image(s) of {len(predictions)}.")
 
 
-def _show(prediction: Prediction, task: str) -> None:
+def _show(prediction: Prediction, summary: "TrainingSummary") -> None:
     if prediction.status == "error":
         return
     answers = ", ".join(f"{label} {percent(probability)}" for label, probability in prediction.top.items())
-    if task == "tags":
+    if summary.task == "tags":
         answers = f"{prediction.label or 'no tags'} [{answers}]"
-    elif task == "number":
+    elif summary.task == "number":
         answers = f"{prediction.label} (90% interval {prediction.low} to {prediction.high})"
+    elif summary.inspection:
+        # A bar may overrule the likeliest class.
+        others = [
+            f"{label} {percent(chance)}"
+            for label, chance in prediction.top.items()
+            if label != prediction.label
+        ]
+        answers = ", ".join(
+            [f"{prediction.label} {percent(prediction.confidence)}", *others][: len(prediction.top)]
+        )
+    if prediction.box and prediction.label != summary.good_label:
+        answers += f" at {','.join(map(str, prediction.box))}"
     status = "" if prediction.status == "ok" else f" ({prediction.status})"
     say(f"{prediction.path}: {answers}{status}{prediction.note and ': '}{prediction.note}")
     if explanation := prediction.explanation:

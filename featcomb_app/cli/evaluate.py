@@ -8,6 +8,7 @@ def evaluate(
     data: options.Data,
     target: options.Target = None,
     images: options.Images = None,
+    masks: options.Masks = None,
     intensity_range: options.Range = None,
     encoding: options.Encoding = None,
     jobs: options.Jobs = None,
@@ -20,7 +21,14 @@ def evaluate(
 
     predictor = api.load(model, intensity_range=options.intensity_range(intensity_range))
     result = api.evaluate(
-        predictor, data, target=target, images=images, encoding=encoding, jobs=jobs, progress=progress
+        predictor,
+        data,
+        target=target,
+        images=images,
+        masks=masks,
+        encoding=encoding,
+        jobs=jobs,
+        progress=progress,
     )
     (say_json if as_json else show_evaluation)(result)
     write_report(report, "evaluation_page", result)

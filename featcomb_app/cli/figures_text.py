@@ -2,6 +2,7 @@
 
 from featcomb_app.cli.terminal import percent, say, say_table
 from featcomb_app.learning.targets.metrics import NumberFigures, TagFigures, Threshold
+from featcomb_app.learning.targets.operating_point import Tradeoff
 
 
 def show_thresholds(thresholds: list[Threshold]) -> None:
@@ -52,3 +53,24 @@ def show_number(figures: NumberFigures) -> None:
     )
     if figures.exact_agreement is not None:
         say(f"Exactly right: {percent(figures.exact_agreement)}; within one: {percent(figures.within_one)}.")
+
+
+def show_tradeoffs(auroc: float | None, chosen: Tradeoff | None, others: list[Tradeoff]) -> None:
+    def rate(value: float | None, interval: tuple[float, float] | None) -> str:
+        return f"{percent(value)} ({percent(interval[0])} to {percent(interval[1])})" if interval else "-"
+
+    rows = [
+        (
+            f"{one.bar:.2f}",
+            rate(one.missed, one.missed_interval),
+            rate(one.rejected, one.rejected_interval),
+            "this model" * (one is chosen),
+        )
+        for one in sorted(filter(None, [*others, chosen]), key=lambda one: one.bar)
+    ]
+    say(
+        "The trade at each bar, with 95% intervals"
+        + (f" (AUROC {percent(auroc)}):" if auroc is not None else ":")
+    )
+    say_table(["score above", "bad images missed", "good images rejected", ""], rows, numbers=[0, 1, 2])
+    say()

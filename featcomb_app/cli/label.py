@@ -29,6 +29,7 @@ def label(
         bool, typer.Option("--watch", help="Keep adding rows as files arrive. It goes on where it stopped.")
     ] = False,
     min_confidence: options.MinConfidence = 0.0,
+    maps: options.Maps = None,
     sort_into: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also copy the images into class folders here.")
     ] = None,
@@ -80,6 +81,7 @@ def label(
             folder,
             output,
             min_confidence=min_confidence,
+            maps=maps,
             resume=resume,
             overwrite=overwrite,
             sort_into=sort_into,

@@ -138,3 +138,5 @@ Range = Annotated[
         "--range", metavar="LOW,HIGH", help="The values of a high-depth image that are black and white."
     ),
 ]
+Masks = Annotated[Path | None, typer.Option(metavar="DIR", help="Masks that show where the defects are.")]
+Maps = Annotated[Path | None, typer.Option(metavar="DIR", help="Write each image's map here, as a gray PNG.")]

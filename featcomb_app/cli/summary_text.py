@@ -1,6 +1,6 @@
 """A training summary, for the terminal."""
 
-from featcomb_app.cli.figures_text import show_number, show_tags, show_thresholds
+from featcomb_app.cli.figures_text import show_number, show_tags, show_thresholds, show_tradeoffs
 from featcomb_app.cli.terminal import percent, say, say_table
 from featcomb_app.model.summary import TrainingSummary
 
@@ -18,19 +18,24 @@ def show_summary(summary: TrainingSummary) -> None:
             f"group(s) that are held out whole."
         )
     say(f"Preset {summary.preset}, size {summary.size}.")
-    _show_curve(summary)
+    if summary.selected:
+        _show_curve(summary)
+        say()
+        say("Kept:")
+        scores = {score.name: score for score in summary.features}
+        rows = [(name, percent(scores[name].weight), scores[name].description) for name in summary.selected]
+        say_table(["feature", "weight", "looks at"], rows, numbers=[1])
     say()
-    say("Kept:")
-    scores = {score.name: score for score in summary.features}
-    rows = [(name, percent(scores[name].weight), scores[name].description) for name in summary.selected]
-    say_table(["feature", "weight", "looks at"], rows, numbers=[1])
-    say()
+    if inspection := summary.inspection:
+        show_tradeoffs(inspection.auroc, inspection.operating_point, inspection.tradeoffs)
     if summary.drift:
         say("Held out, under camera drift:")
         notes = [(one.kind, percent(one.accuracy), "sensitive" * one.is_sensitive) for one in summary.drift]
         say_table(["drift", "accuracy", ""], notes, numbers=[1])
         say()
-    if summary.tags:
+    if summary.task == "anomaly" and inspection:
+        say(f"Experts kept: {', '.join(inspection.experts)}.")
+    elif summary.tags:
         show_tags(summary.tags)
     elif summary.number:
         show_number(summary.number)

@@ -14,6 +14,21 @@ def train(
     task: options.TaskName = None,
     target: options.Target = None,
     images: options.Images = None,
+    good: Annotated[
+        str | None,
+        typer.Option(metavar="CLASS", help="The class of good images, or none.  [default: by its name]"),
+    ] = None,
+    masks: options.Masks = None,
+    max_missed: Annotated[
+        float | None,
+        typer.Option(
+            parser=options.share, metavar="P", help="Let at most this share of bad images pass, such as 2%."
+        ),
+    ] = None,
+    max_rejected: Annotated[
+        float | None,
+        typer.Option(parser=options.share, metavar="P", help="Or reject at most this share of good ones."),
+    ] = None,
     preset: options.PresetName = None,
     features: options.Features = None,
     coding: options.Coding = None,
@@ -55,6 +70,10 @@ def train(
         task=task,
         target=target,
         images=images,
+        good=good,
+        masks=masks,
+        max_missed=max_missed,
+        max_rejected=max_rejected,
         preset=preset,
         features=features,
         coding=coding,

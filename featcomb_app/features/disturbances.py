@@ -1,7 +1,8 @@
-"""What a drifting camera does to an image."""
+"""What a drifting camera does to an image, and other changes that training makes to one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 
 import cv2
 import numpy as np
@@ -54,6 +55,22 @@ def _colour_cast(image: Pixels, random: Random) -> NDArray:
     return image * (1 + random.uniform(0.05, 0.12) * tint / np.abs(tint).max()).astype(np.float32)
 
 
+def _reframing(image: Pixels, random: Random) -> NDArray:
+    """The camera a little closer, turned and off centre."""
+    (height, width), zoom = image.shape[:2], random.uniform(1.08, 1.3)
+    motion = cv2.getRotationMatrix2D((width / 2, height / 2), random.uniform(-12, 12), zoom)
+    motion[:, 2] += random.uniform(-0.35, 0.35, 2) * (zoom - 1) * np.array([width, height])
+    planes = [
+        cv2.warpAffine(plane, motion, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
+        for plane in cv2.split(image)
+    ]
+    return np.dstack(planes).reshape(image.shape)
+
+
+def _mirroring(image: Pixels, random: Random) -> NDArray:
+    return image[:, ::-1]
+
+
 def _decoy(image: Pixels, random: Random) -> NDArray:
     if image.ndim == 2 or image.shape[2] <= 4:
         return decoy(image, random)
@@ -64,7 +81,9 @@ def _decoy(image: Pixels, random: Random) -> NDArray:
 #: A drifted copy has one change of detail, and at most one of light.
 DETAIL = {"blur": _blur, "noise": _noise, "recompression": _recompression, "resampling": _resampling}
 LIGHT = {"exposure": _exposure, "colour cast": _colour_cast}
-_CHANGES: dict[str, Callable[[Pixels, Random], NDArray]] = LIGHT | DETAIL | {"decoy": _decoy}
+#: These are no drift, but teach that another view of a thing is the same thing.
+FRAMING = {"reframing": _reframing, "mirroring": _mirroring}
+_CHANGES: dict[str, Callable[[Pixels, Random], NDArray]] = FRAMING | LIGHT | DETAIL | {"decoy": _decoy}
 
 
 @dataclass(frozen=True)
@@ -88,13 +107,11 @@ class Disturbance:
         return pixels
 
 
-def drifts(count: int, random: Random, *, is_colour: bool) -> list[Disturbance]:
+def drifts(
+    count: int, random: Random, *, is_colour: bool, framings: Sequence[tuple[str, ...]] = ((),)
+) -> list[Disturbance]:
     """For one image: each kind has its turn before any comes again."""
     lights = [(kind,) for kind in LIGHT if is_colour or kind == "exposure"] + [()]
-    details, turns = random.permutation(list(DETAIL)).tolist(), random.permutation(len(lights))
-    return [
-        Disturbance(
-            (*lights[turns[at % len(turns)]], details[at % len(details)]), int(random.integers(2**32))
-        )
-        for at in range(count)
-    ]
+    choices = framings, lights, [(kind,) for kind in DETAIL]
+    turns = [cycle([kinds[at] for at in random.permutation(len(kinds))]) for kinds in choices]
+    return [Disturbance(sum(map(next, turns), ()), int(random.integers(2**32))) for _ in range(count)]

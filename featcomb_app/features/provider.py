@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from extractors import vocabularies
 from extractors.arrays import Floats
+from extractors.close_look import needs_finder
 from extractors.names import NETWORK_PREFIX, feature
 from featcomb_app.digests import content_digest
 from featcomb_app.errors import FeatcombError
@@ -63,7 +64,10 @@ class FeatureProvider:
         first: int | None = None,
     ) -> Floats:
         """``pairwise_distances`` of one feature's unpacked rows, which belong to these samples."""
-        key, digests = self._recipe_key + self._key(name), [sample.digest for sample in samples]
+        key, digests = (
+            self._recipe_key + self._key(name),
+            [sample.digest + _place(name, sample).encode() for sample in samples],
+        )
         return remembered_distances(
             self.cache, key, digests, KERNELS[feature(name).metric](), rows, mapper, first=first
         )
@@ -73,6 +77,8 @@ class FeatureProvider:
         return content_digest(None, self.recipe.arrays())
 
     def _key(self, name: str) -> str:
+        if (inspector := self.recipe.inspector) and needs_finder(name):
+            return f"{name}\t{inspector.finder.settings} {inspector.scale}"
         if name not in self.recipe.networks:
             return name
         return f"{name} {self.recipe.networks[name].digest} {networks.runtime_identity()}"
@@ -134,15 +140,29 @@ def _image_count(view: View) -> int:
 def _features_of_batch(
     recipe: Recipe, keys: dict[str, str], entry_key: str, cache: Cache | None, samples: list[Sample]
 ) -> list[Features]:
-    entries = [cache.get(entry_key + image.digest.hex()) if cache else {} for image in samples]
+    entries = [cache.get(entry_key + sample.digest.hex()) if cache else {} for sample in samples]
+    own_keys = [{name: key + _place(name, sample) for name, key in keys.items()} for sample in samples]
     lacking: dict[tuple[str, ...], list[int]] = {}
     for at, entry in enumerate(entries):
-        if missing := tuple(name for name, key in keys.items() if key not in entry):
+        if missing := tuple(name for name, key in own_keys[at].items() if key not in entry):
             lacking.setdefault(missing, []).append(at)
     for names, positions in lacking.items():
-        rows = recipe.extract([samples[at].pixels(recipe.view) for at in positions], names)
+        looks = []
+        if recipe.inspector and any(map(needs_finder, names)):
+            looks = [samples[at].close_look(recipe.inspector, recipe.view) for at in positions]
+        rows = recipe.extract([samples[at].pixels(recipe.view) for at in positions], names, looks)
         for at, row in zip(positions, rows, strict=True):
-            entries[at] |= {keys[name]: values for name, values in row.items()}
+            # A close look at another place is replaced, so that an entry does not grow with every finder.
+            entries[at] = {
+                key: values for key, values in entries[at].items() if key.partition("\t")[0] not in row
+            }
+            entries[at] |= {own_keys[at][name]: values for name, values in row.items()}
             if cache:
                 cache.put(entry_key + samples[at].digest.hex(), entries[at])
-    return [{name: entry[key] for name, key in keys.items()} for entry in entries]
+    return [
+        {name: entry[key] for name, key in own.items()} for entry, own in zip(entries, own_keys, strict=True)
+    ]
+
+
+def _place(name: str, sample: Sample) -> str:
+    return repr(sample.region) if needs_finder(name) else ""

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from extractors.arrays import Pixels
 from extractors.frame import Frame, Vocabulary
 from extractors.names import feature
+from featcomb_app.features.experts import Patches
+from featcomb_app.features.inspector import CloseLook, Inspector
 from featcomb_app.features.networks import Weights, open_network
 from featcomb_app.images.view import View
 
@@ -25,8 +27,17 @@ class Recipe:
     view: View
     vocabularies: Mapping[str, Vocabulary] = field(default_factory=dict)
     networks: Mapping[str, Weights] = field(default_factory=dict)
+    inspector: Inspector | None = None
 
-    def extract(self, images: Sequence[Pixels], names: Sequence[str]) -> list[Features]:
+    @property
+    def patches(self) -> Patches | None:
+        """The first network's features of each place, which a finder may use."""
+        weights = next(iter(self.networks.values()), None)
+        return weights and (lambda pixels: open_network(weights).patches([pixels])[0])
+
+    def extract(
+        self, images: Sequence[Pixels], names: Sequence[str], looks: Sequence[CloseLook] = ()
+    ) -> list[Features]:
         embeddings = {
             name: open_network(self.networks[name]).embed(images)
             for name in names
@@ -36,6 +47,8 @@ class Recipe:
         for number, pixels in enumerate(images):
             frame = Frame(pixels, self.vocabularies)
             frame.embeddings = {name: batch[number] for name, batch in embeddings.items()}
+            if looks:
+                frame.close_look = Frame(looks[number].window, self.vocabularies), looks[number].strength
             rows.append({name: feature(name).pack(feature(name).compute(frame)) for name in names})
         return rows
 

@@ -65,7 +65,7 @@ def label_folder(
         head = list(islice(paths, MOST_COUNTED))
         say_which_plane(head)
         return predictor.stream(
-            chain(head, paths), request, workers, len(head) if len(head) < MOST_COUNTED else None
+            chain(head, paths), request, workers, len(head) if len(head) < MOST_COUNTED else None, folder
         )
 
     task = predictor.summary.task

@@ -11,10 +11,12 @@ from featcomb_app.learning.targets.target import Calibration, Target
 
 #: The share of familiar images that fall below the bar.
 FALSE_ALARMS = 0.025
+#: Drifted copies fall below it more often than their images, so among them the share may be larger.
+FALSE_ALARMS_AMONG_COPIES = 0.045
 #: A class's cohesion is drawn towards that of all classes, as by this many images.
 PRIOR_IMAGES = 5
 #: What each clue counts for, in its own standard deviations.
-CLUE_WEIGHTS = np.array([1, 0.6, -0.8])
+CLUE_WEIGHTS = np.array([1, 1.3, -1])
 
 
 def resemblances(similarities: Floats, stored: Target, groups: Indices) -> Floats:
@@ -53,6 +55,7 @@ class Familiarity:
         resemblances: Floats,
         decoy_scores: Floats,
         strata: Indices,
+        copy_share: float = 0.0,
     ) -> "Familiarity":
         """From what was seen of training images while they were held out."""
         count = resemblances.shape[1]
@@ -65,7 +68,9 @@ class Familiarity:
         weights = CLUE_WEIGHTS / np.maximum(clues.std(axis=0), 1e-2)
         values = np.sort(clues @ weights)
         # A new image is equally likely to fall in any of the gaps between the held-out ones.
-        rank = int(FALSE_ALARMS * (len(values) + 1))
+        rank = int(
+            (FALSE_ALARMS + copy_share * (FALSE_ALARMS_AMONG_COPIES - FALSE_ALARMS)) * (len(values) + 1)
+        )
         bar = values[rank - 1] - 1e-3 if rank else values[0] - max(values.std(), 1.0)
         return cls(cohesion.tolist(), tuple(weights.tolist()), float(bar))
 

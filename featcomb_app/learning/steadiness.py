@@ -38,7 +38,9 @@ def kinds_that_matter(kernels: Floats, target: Target, kinds: Mapping[str, Marks
     bearable, dropped = HARM * trial(list(kinds))[0], list[str]()
     while left := [kind for kind in kinds if kind not in dropped]:
         loss, scores = trial(dropped)
-        falls = {kind: fall for kind, fall in _falls(scores, target, kinds, dropped).items() if kind in left}
+        falls = {
+            kind: fall for kind, (fall, _) in _falls(scores, target, kinds, dropped).items() if kind in left
+        }
         if falls and max(falls.values()) > CONFUSION:
             dropped.append(max(falls, key=falls.__getitem__))
         elif loss > bearable:
@@ -49,13 +51,22 @@ def kinds_that_matter(kernels: Floats, target: Target, kinds: Mapping[str, Marks
 
 
 def falls_under_drift(
-    kernel: Floats, target: Target, ridge: float, kinds: Mapping[str, Marks], dropped: list[str]
-) -> dict[str, float]:
-    """How far the held-out figure of each kind's copies lies below that of their own images."""
+    kernel: Floats,
+    target: Target,
+    ridge: float,
+    kinds: Mapping[str, Marks],
+    dropped: list[str],
+    aside: list[str],
+) -> dict[str, tuple[float, int]]:
+    """How far each kind's held-out figure lies below that of its copies' own images, and on how many copies.
+
+    Copies of the kinds that are set ``aside`` are learned from, but not measured.
+    """
     if not kinds or not target.judged.any():
         return {}
     scores = LeastSquares(kernel, target, ridge, without(kinds, dropped, len(target))).fair_scores
-    return _falls(scores, target, kinds, dropped)
+    falls = _falls(scores, target, kinds, dropped + aside)
+    return {kind: fall for kind, fall in falls.items() if kind not in aside}
 
 
 def without(kinds: Mapping[str, Marks], dropped: list[str], count: int) -> Marks:
@@ -64,17 +75,15 @@ def without(kinds: Mapping[str, Marks], dropped: list[str], count: int) -> Marks
 
 def _falls(
     scores: Floats, target: Target, kinds: Mapping[str, Marks], dropped: list[str]
-) -> dict[str, float]:
-    assert target.images is not None
+) -> dict[str, tuple[float, int]]:
     originals, alike = target.originals, np.zeros((len(target), 1), np.float32)
     calibrated = target.calibrate(originals, scores[originals], alike[originals])(scores, alike)
-    own = originals[np.searchsorted(target.images[originals], target.images)]
+    own = originals[np.searchsorted(target.shown[originals], target.shown)]
     falls = {}
     for kind, marks in kinds.items():
         # A kind that matters would be charged to any other that shares a copy with it.
         unmixed = without(kinds, [other for other in dropped if other != kind], len(target))
         if len(rows := np.flatnonzero(marks & unmixed & target.judged)) >= FEWEST_COPIES:
-            falls[kind] = target.accuracy(rows, calibrated[own[rows]]) - target.accuracy(
-                rows, calibrated[rows]
-            )
+            fall = target.accuracy(rows, calibrated[own[rows]]) - target.accuracy(rows, calibrated[rows])
+            falls[kind] = fall, len(rows)
     return falls

@@ -1,17 +1,20 @@
 """What a model sees in decoded images, as predictions."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from extractors.arrays import Pixels
 from featcomb_app.errors import FeatcombError
+from featcomb_app.learning.targets.operating_point import chosen_classes, not_good_scores
 from featcomb_app.model.contents import Model
+from featcomb_app.model.peak_scores import peak_scores
 from featcomb_app.model.prediction import Explanation, Neighbour, Prediction, Status
 from featcomb_app.model.scoring import Findings
+from featcomb_app.model.seeing import Seen
 
 NEIGHBOURS_SHOWN = 3
 
@@ -23,6 +26,9 @@ class Request:
     top: int = 3
     explain: bool = False
     min_confidence: float = 0.0
+    #: The folder to write maps to, and whether to make them in any case.
+    maps: Path | None = None
+    evidence: bool = False
 
     def __post_init__(self) -> None:
         if not (isinstance(self.top, Integral) and self.top >= 1):
@@ -32,21 +38,37 @@ class Request:
 
 
 def answers(
-    model: Model, images: list[tuple[Pixels, float]], found: Findings, request: Request
+    model: Model, images: list[Seen], found: Findings | None, request: Request
 ) -> Iterator[Prediction]:
-    """``images`` are the pixels, each with the mean side of its source."""
-    calibration, conditions, scores = model.calibration, model.training.conditions, found.scores.total
-    familiarities = model.familiarity(calibration, scores, found.resemblances, found.decoy_scores).tolist()
-    for row, calibrated in enumerate(calibration(scores, found.resemblances)):
-        answer, familiarity = (
-            calibration.answer(calibrated, model.summary.classes, request.top),
-            familiarities[row],
+    """An anomaly model has no machine, and so no findings."""
+    calibration, conditions, summary = model.calibration, model.training.conditions, model.summary
+    if found:
+        scores, likeness, decoy_scores = found.scores.total, found.resemblances, found.decoy_scores
+    else:
+        assert model.recipe.inspector is not None
+        scores = peak_scores(
+            np.array([image.spot and image.spot.evidence for image in images]), model.recipe.inspector.scale
         )
-        note = conditions.blankness(images[row][0]) if conditions else ""
+        likeness, decoy_scores = np.zeros(scores.shape), np.zeros(len(scores), np.float32)
+    familiarities = model.familiarity(calibration, scores, likeness, decoy_scores).tolist()
+    for row, (image, calibrated) in enumerate(zip(images, calibration(scores, likeness), strict=True)):
+        answer, familiarity, score = (
+            calibration.answer(calibrated, summary.classes, request.top),
+            familiarities[row],
+            None,
+        )
+        if summary.inspection:
+            good = summary.classes.index(str(summary.good_label))
+            label, score = (
+                int(chosen_classes(calibrated, good, summary.inspection.bar)),
+                float(not_good_scores(calibrated, good)),
+            )
+            answer = replace(answer, label=summary.classes[label], confidence=float(calibrated[label]))
+        note = conditions.blankness(image.pixels) if conditions else ""
         if note:
             familiarity = min(familiarity, -1.0)
         elif familiarity < 0 and conditions:
-            note = conditions.likeliest_cause(*images[row])
+            note = conditions.likeliest_cause(image.pixels, image.side)
         is_unsure = answer.is_in_doubt or (answer.confidence or 0) < request.min_confidence
         status: Status = "unfamiliar" if familiarity < 0 else "unsure" if is_unsure else "ok"
         yield Prediction(
@@ -57,10 +79,13 @@ def answers(
             note,
             answer.top,
             familiarity,
-            _explanation(model, found, row, calibrated) if request.explain else None,
+            _explanation(model, found, row, calibrated) if request.explain and found else None,
+            score=score,
+            regions=image.regions,
             low=answer.low,
             high=answer.high,
             value=answer.value,
+            evidence=image.evidence,
         )
 
 

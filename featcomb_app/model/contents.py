@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractors.arrays import Floats
+from extractors.close_look import needs_finder
 from extractors.names import feature
 from featcomb_app.datasets.examples import Decision
 from featcomb_app.features.conditions import Conditions
@@ -54,6 +55,10 @@ class Machine:
     #: A linear kernel folds into one row of weights an output: bytes, and the size of each row's step.
     folded: dict[str, tuple[NDArray[np.int8], Floats]]
 
+    @classmethod
+    def empty(cls) -> "Machine":
+        return cls([], np.zeros((0, 0), np.float32), np.zeros(0, np.float32), {}, {})
+
 
 @dataclass(frozen=True)
 class TrainingImages:
@@ -64,6 +69,8 @@ class TrainingImages:
     labels: list[str]
     #: By which their copies and related shots are known again. Format 1 had none, and no conditions.
     fingerprints: NDArray[np.uint8]
+    #: Those that are alike as parts under a fixed camera are: only their true copies count as seen.
+    crowded: list[int]
     conditions: Conditions | None
 
 
@@ -83,3 +90,11 @@ class Model:
     training: TrainingImages
     summary: TrainingSummary
     decisions: tuple[Decision, ...] = ()
+
+    @property
+    def always_looks(self) -> bool:
+        """Whether every image goes through the finder, and so gets its regions."""
+        inspector = self.recipe.inspector
+        return inspector is not None and (
+            inspector.scale.always or any(map(needs_finder, self.summary.selected))
+        )

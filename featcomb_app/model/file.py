@@ -17,6 +17,8 @@ from featcomb_app.datasets.examples import Decision
 from featcomb_app.digests import content_digest
 from featcomb_app.errors import FeatcombError
 from featcomb_app.features.conditions import Conditions
+from featcomb_app.features.finder import Finder, FinderSettings
+from featcomb_app.features.inspector import Inspector, MapScale
 from featcomb_app.features.networks import Weights
 from featcomb_app.features.recipe import Recipe
 from featcomb_app.files import check_writable, replacing
@@ -65,9 +67,11 @@ class _Settings:
     familiarity: Familiarity
     names: list[str]
     labels: list[str]
+    crowded: list[int]
     conditions: Conditions | None
     summary: TrainingSummary
     decisions: tuple[Decision, ...]
+    inspector: tuple[FinderSettings, MapScale] | None
 
 
 def model_digest(model: Model) -> str:
@@ -187,6 +191,7 @@ def _read_array(archive: zipfile.ZipFile, number: int, layout: _Layout) -> NDArr
 
 
 def _settings(model: Model) -> _Settings:
+    inspector = model.recipe.inspector
     return _Settings(
         model.recipe.view,
         dict(model.recipe.networks),
@@ -198,9 +203,11 @@ def _settings(model: Model) -> _Settings:
         model.familiarity,
         model.training.names,
         model.training.labels,
+        model.training.crowded,
         model.training.conditions,
         model.summary,
         model.decisions,
+        inspector and (inspector.finder.settings, inspector.scale),
     )
 
 
@@ -209,6 +216,7 @@ def _arrays(model: Model) -> dict[str, NDArray]:
         "fingerprints": model.training.fingerprints,
         "sketches": model.sketches,
         **_prefixed("vocabulary/", model.recipe.arrays()),
+        **_prefixed("finder/", model.recipe.inspector.finder.arrays if model.recipe.inspector else {}),
         **_prefixed("classifier/", _machine_arrays(model.machine)),
         **_prefixed("novelty/", _machine_arrays(model.novelty_detector)),
     }
@@ -231,8 +239,11 @@ def _assemble(settings: _Settings, arrays: dict[str, NDArray], home: Path) -> Mo
         else replace(weights, location=os.path.normpath(home / weights.location))
         for name, weights in settings.networks.items()
     }
+    inspector = settings.inspector and Inspector(
+        Finder(settings.inspector[0], _under("finder/", arrays)), settings.inspector[1]
+    )
     return Model(
-        Recipe(settings.view, Recipe.vocabularies_in(_under("vocabulary/", arrays)), networks),
+        Recipe(settings.view, Recipe.vocabularies_in(_under("vocabulary/", arrays)), networks, inspector),
         _assemble_machine(settings.parts, _under("classifier/", arrays)),
         settings.stored_images,
         settings.stored_strata,
@@ -240,7 +251,9 @@ def _assemble(settings: _Settings, arrays: dict[str, NDArray], home: Path) -> Mo
         settings.calibration,
         _assemble_machine(settings.novelty_parts, _under("novelty/", arrays)),
         settings.familiarity,
-        TrainingImages(settings.names, settings.labels, arrays["fingerprints"], settings.conditions),
+        TrainingImages(
+            settings.names, settings.labels, arrays["fingerprints"], settings.crowded, settings.conditions
+        ),
         settings.summary,
         settings.decisions,
     )

@@ -20,6 +20,8 @@ def from_format_1(settings: Any, arrays: dict[str, NDArray]) -> tuple[dict[str, 
         },
         "names": settings["stored_names"],
         "labels": [settings["summary"]["classes"][stratum] for stratum in strata],
+        "crowded": [],
+        "inspector": None,
         "conditions": None,
         "decisions": [],
     }

@@ -1,7 +1,10 @@
 """What a model says about one image."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from featcomb_app.model.evidence import EvidenceMap
 
 Status = Literal["ok", "unsure", "unfamiliar", "error"]
 
@@ -57,6 +60,8 @@ class Prediction:
     low: float | None = None
     high: float | None = None
     value: float | None = None
+    #: The map itself, whose ``picture()`` is a gray array of the upright original's size.
+    evidence: "EvidenceMap | None" = field(default=None, repr=False, compare=False)
 
     @property
     def box(self) -> tuple[int, int, int, int] | None:
@@ -65,8 +70,8 @@ class Prediction:
 
     def as_json(self) -> dict[str, Any]:
         """What ``classify --json`` prints: without the fields that this kind of model does not have."""
-        fields = asdict(self) | ({} if self.regions is None else {"box": self.box})
-        optional = ("score", "regions", "map", "low", "high", "value")
+        fields = asdict(replace(self, evidence=None)) | ({} if self.regions is None else {"box": self.box})
+        optional = ("score", "regions", "map", "low", "high", "value", "evidence")
         return {name: value for name, value in fields.items() if value is not None or name not in optional}
 
 

@@ -15,14 +15,15 @@ from extractors.costs import Costs
 from extractors.names import feature
 from featcomb_app.errors import FeatcombError, UnreadableImageError
 from featcomb_app.features.recipe import Features, stacked
-from featcomb_app.images.decode import decode_with_side
 from featcomb_app.images.opening import ImageSource, is_one_image, settled
 from featcomb_app.learning.blocks import Map
 from featcomb_app.model.answering import Request, answers
 from featcomb_app.model.contents import Model
 from featcomb_app.model.file import write_model
+from featcomb_app.model.map_files import with_map_files
 from featcomb_app.model.prediction import Prediction
 from featcomb_app.model.scoring import Findings, ModelScorer, lanes
+from featcomb_app.model.seeing import Seen, see
 from featcomb_app.model.summary import TrainingSummary
 from featcomb_app.parallel.processes import workers_for
 from featcomb_app.parallel.workers import Workers
@@ -41,7 +42,7 @@ class Predictor:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._scorer = ModelScorer(model)
+        self._scorer = ModelScorer(model) if model.machine.parts else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Predictor, (self.model,)  # The scorer is larger than the model, and is built anew.
@@ -59,7 +60,29 @@ class Predictor:
     @property
     def extra_columns(self) -> tuple[str, ...]:
         """The fields of its predictions that a label file needs besides the usual ones."""
-        return ("low", "high") if self.summary.task == "number" else ()
+        scored, interval = bool(self.summary.inspection), self.summary.task == "number"
+        return (
+            ("score",) * scored
+            + ("box",) * self.model.always_looks
+            + ("map",) * self.has_maps
+            + ("low", "high") * interval
+        )
+
+    @property
+    def has_maps(self) -> bool:
+        """Whether it can show where in an image its evidence lies."""
+        return self.model.recipe.inspector is not None
+
+    def map_of(self, image: ImageSource) -> Pixels:
+        """The map of ``image``: a gray array of its upright size, in which a place from 128 up stands out.
+
+        Raises:
+            FeatcombError: The image can't be read, or the model has no maps.
+        """
+        self._check_has_maps()
+        evidence = see(settled(image), self.model.recipe, with_map=True).evidence
+        assert evidence is not None
+        return evidence.picture()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to ``path``. Raises ``FeatcombError`` if a file that is no model is there."""
@@ -105,6 +128,7 @@ class Predictor:
         top: int = 3,
         explain: bool = False,
         min_confidence: float = 0.0,
+        maps: str | os.PathLike[str] | None = None,
         jobs: int | None = None,
     ) -> list[Prediction]:
         """A full answer for each image; an unreadable one gets the status ``error``.
@@ -114,29 +138,57 @@ class Predictor:
             top: How many of the likeliest classes to list.
             explain: Also name the most similar training images, and say what each feature contributed.
             min_confidence: Answers below this, from 0 to 1, are ``unsure``.
+            maps: A folder in which to write each image's map.
             jobs: The cores to use; all by default.
         """
         sources = [images] if self._is_one_image(images) else images
         with workers_for(sources, jobs) as workers:
-            return list(self.stream(sources, Request(top, explain, min_confidence), workers))
+            return list(
+                self.stream(
+                    sources,
+                    Request(top, explain, min_confidence, None if maps is None else Path(maps)),
+                    workers,
+                )
+            )
 
     def stream(
-        self, images: Iterable[ImageSource], request: Request, workers: Workers, total: int | None = None
+        self,
+        images: Iterable[ImageSource],
+        request: Request,
+        workers: Workers,
+        total: int | None = None,
+        root: Path | None = None,
     ) -> Iterator[Prediction]:
-        """Predictions in the images' order, in memory that does not grow with their number."""
+        """Predictions in the images' order, in memory that does not grow with their number.
+
+        Maps are named by the images' paths within ``root``.
+        """
+        if request.maps:
+            self._check_has_maps()
+        if request.explain and not self._scorer:
+            raise FeatcombError("An anomaly model compares with no stored images. --maps shows what it saw.")
         if request.min_confidence and not self.classes:
             raise FeatcombError("--min-confidence does not apply to a number, which has an interval instead.")
         total = len(images) if isinstance(images, Sized) else total
         located = (_Located.of(image, elsewhere=not workers.is_local) for image in images)
         mapper = workers.brief_map if total == 1 and workers.is_local and self._is_worth_sharing else None
-        portable = not self.model.recipe.networks.keys() & set(self.summary.selected)
-        return workers.stream(
+        networks = self.model.recipe.networks.keys()
+        portable = not (networks & set(self.summary.selected) if self._scorer else networks)
+        predictions = workers.stream(
             partial(_predict_batch, self, request, mapper),
             located,
             "Classifying",
             total,
             portable=portable and not mapper,
         )
+        return with_map_files(predictions, request.maps, root) if request.maps else predictions
+
+    def _check_has_maps(self) -> None:
+        if not self.has_maps:
+            raise FeatcombError(
+                "This model has no maps. Train one with --good CLASS or --task anomaly, in the "
+                "default or fast preset."
+            )
 
     @cached_property
     def _is_worth_sharing(self) -> bool:
@@ -148,15 +200,18 @@ class Predictor:
         """What is neither an image nor several is taken for one, and named as unreadable."""
         return is_one_image(images, self.model.recipe.view.channels) or not isinstance(images, Iterable)
 
-    def _score(self, images: list[Pixels], mapper: Map | None) -> Findings:
+    def _score(self, images: list[Seen], mapper: Map | None) -> Findings | None:
         """With a ``mapper``, each lane of features is computed on its own thread, when first read."""
+        if self._scorer is None:
+            return None
+        pixels, looks = [one.pixels for one in images], [one.close_look for one in images if one.close_look]
         parts, found = self.model.machine.parts, Features()
         together = [[part.name for part in lane] for lane in (lanes(parts) if mapper else [parts])]
 
         def features(name: str) -> NDArray:
             if name not in found:
                 names = next(names for names in together if name in names)
-                found.update(stacked(self.model.recipe.extract(images, names), names))
+                found.update(stacked(self.model.recipe.extract(pixels, names, looks), names))
             return found[name]
 
         return self._scorer(features, len(images), mapper or map)
@@ -191,18 +246,15 @@ def _predict_batch(
     predictor: Predictor, request: Request, mapper: Map | None, images: list[_Located]
 ) -> list[Prediction]:
     model, decoded = predictor.model, []
+    with_map = model.always_looks or request.evidence or request.maps is not None
     causes = {at: image.cause for at, image in enumerate(images) if image.cause}
     for at, image in enumerate(images):
         try:
             if at not in causes:
-                decoded.append(decode_with_side(image.source, model.recipe.view))
+                decoded.append(see(image.source, model.recipe, with_map=with_map))
         except UnreadableImageError as error:
             causes[at] = str(error)
-    found = iter(
-        answers(model, decoded, predictor._score([pixels for pixels, _ in decoded], mapper), request)
-        if decoded
-        else []
-    )
+    found = iter(answers(model, decoded, predictor._score(decoded, mapper), request) if decoded else [])
     return [
         Prediction(image.shown, "", None, "error", causes[at])
         if at in causes

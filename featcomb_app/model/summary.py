@@ -1,12 +1,13 @@
 """What training found, as a model stores it.
 
 An accuracy runs from 0 to 1. It is the mean of the classes' recalls, the mean average precision of tags, or
-the R² of a number.
+the R² of a number. Under drift, that of an anomaly model is the share of good images that still pass.
 """
 
 from dataclasses import dataclass, field
 
 from featcomb_app.learning.targets.metrics import NumberFigures, TagFigures, Threshold
+from featcomb_app.learning.targets.operating_point import Tradeoff
 from featcomb_app.presets import Task
 
 
@@ -59,27 +60,47 @@ class LearningPoint:
 
 
 @dataclass(frozen=True)
+class Inspection:
+    """How held-out good and bad images are told apart."""
+
+    #: The good class, as the data named it.
+    good: str
+    #: An image whose score is above this is not good. None leaves it to the likeliest class.
+    bar: float | None = None
+    max_missed: float | None = None
+    max_rejected: float | None = None
+    #: Whether there were enough images to promise the rate that was asked for.
+    is_promised: bool = True
+    auroc: float | None = None
+    operating_point: Tradeoff | None = None
+    tradeoffs: list[Tradeoff] = field(default_factory=list)
+    #: For good images alone: the finder's experts, and images that were given as good but look flawed.
+    experts: list[str] = field(default_factory=list)
+    suspects: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
 class TrainingSummary:
     preset: str
     seed: int
     images: int
     #: The classes or the tags; none for a number.
     classes: list[str]
-    selected: list[str]
-    features: list[FeatureScore]
+    selected: list[str] = field(default_factory=list)
+    features: list[FeatureScore] = field(default_factory=list)
     #: One curve for each order that was walked: ``dominant-set`` and perhaps ``leave-one-out``.
-    curves: dict[str, list[CurvePoint]]
+    curves: dict[str, list[CurvePoint]] = field(default_factory=dict)
     #: The order whose peak won, and the number of its points up to the peak.
-    order: str
-    peak: int
+    order: str = ""
+    peak: int = 0
     #: None when nothing can be held out, as with one image a class, and for tasks other than classes.
-    estimated_accuracy: float | None
-    accuracy_interval: tuple[float, float] | None
-    per_class: list[ClassRecall]
-    thresholds: list[Threshold]
+    estimated_accuracy: float | None = None
+    accuracy_interval: tuple[float, float] | None = None
+    per_class: list[ClassRecall] = field(default_factory=list)
+    thresholds: list[Threshold] = field(default_factory=list)
     #: The working resolution, and the training images that the model stores features of.
     size: int
-    stored_images: int
+    stored_images: int = 0
     task: Task = "classes"
     #: The columns that the labels came from, where they had to be named.
     target: list[str] = field(default_factory=list)
@@ -94,3 +115,9 @@ class TrainingSummary:
     learning_curve: list[LearningPoint] = field(default_factory=list)
     tags: TagFigures | None = None
     number: NumberFigures | None = None
+    inspection: Inspection | None = None
+
+    @property
+    def good_label(self) -> str | None:
+        """The label that the model gives a good image."""
+        return self.inspection and ("good" if self.task == "anomaly" else self.inspection.good)

@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractors import vocabularies
+from extractors.close_look import needs_finder
 from extractors.names import NETWORK_PREFIX, feature
 from featcomb_app.learning.kernels.sketch import SKETCH_LENGTH
 from featcomb_app.learning.related.fingerprints import FINGERPRINT_LENGTH
 from featcomb_app.model.contents import Machine, Model
+from featcomb_app.model.peak_scores import ANOMALY_CLASSES
 from featcomb_app.model.summary import TrainingSummary
 from featcomb_app.presets import PRESETS
 
@@ -30,47 +32,72 @@ def check_model(model: Model) -> None:
 
 
 def _conditions(model: Model) -> Iterator[tuple[bool, str]]:
-    summary, machine, recipe = model.summary, model.machine, model.recipe
-    outputs, stored, training = max(len(summary.classes), 1), len(model.stored_images), model.training
-    candidates = [score.name for score in summary.features]
+    summary, recipe, training = model.summary, model.recipe, model.training
+    outputs, kind = max(len(summary.classes), 1), "classes" if summary.task == "anomaly" else summary.task
     yield len(set(summary.classes)) == len(summary.classes), "classes"
-    yield (
-        model.calibration.fits(outputs) and msgspec.to_builtins(model.calibration)["kind"] == summary.task,
-        "calibration",
-    )
     yield bool(summary.classes) == (summary.task != "number"), "classes"
     yield (
-        summary.preset in PRESETS and 1 <= summary.peak <= len(summary.curves.get(summary.order, [])),
-        "summary",
+        model.calibration.fits(outputs) and msgspec.to_builtins(model.calibration)["kind"] == kind,
+        "calibration",
     )
+    yield kind != "classes" or len(model.familiarity.cohesion) == outputs, "measure of familiarity"
+    yield summary.preset in PRESETS and all(summary.curves.values()), "summary"
+    yield (summary.estimated_accuracy is None) == (summary.accuracy_interval is None), "summary"
     yield (
-        all(summary.curves.values())
-        and (summary.estimated_accuracy is None) == (summary.accuracy_interval is None),
-        "summary",
+        summary.inspection is None or (kind == "classes" and summary.good_label in summary.classes),
+        "good class",
     )
-    yield all(point.feature in candidates for curve in summary.curves.values() for point in curve), "curves"
     yield all(share is None or 0 <= share <= 1 + _ROUNDING for share in _shares(summary)), "accuracies"
-    strata, images = len(model.familiarity.cohesion), len(training.names)
-    yield (
-        stored > 0 and len(model.stored_strata) == stored and len(training.labels) == images,
-        "stored images",
-    )
-    yield all(0 <= image < images for image in model.stored_images), "stored images"
-    yield all(0 <= stratum < strata for stratum in model.stored_strata), "stored labels"
-    yield summary.task != "classes" or strata == outputs, "measure of familiarity"
-    shapes = [(0, 0), (images, FINGERPRINT_LENGTH)]
+    yield len(training.labels) == len(training.names), "training images"
+    shapes = [(0, 0), (len(training.names), FINGERPRINT_LENGTH)]
     yield training.fingerprints.dtype == np.uint8 and training.fingerprints.shape in shapes, "fingerprints"
-    settings = [machine.parts, model.novelty_detector.parts, model.familiarity, training.conditions]
-    yield _all_modest(msgspec.to_builtins(settings), _LARGEST), "numbers"
+    scale = recipe.inspector and recipe.inspector.scale
+    settings = [
+        model.machine.parts,
+        model.novelty_detector.parts,
+        model.familiarity,
+        training.conditions,
+        scale,
+    ]
+    yield _all_modest(msgspec.to_builtins([*settings, training.crowded]), _LARGEST), "numbers"
     largest = _LARGEST_LABEL if summary.task == "number" else _LARGEST
     yield _all_modest(msgspec.to_builtins([summary, model.calibration]), largest), "numbers"
+    yield all(name.startswith(NETWORK_PREFIX) for name in recipe.networks), "networks"
+    if inspector := recipe.inspector:
+        inspector.finder.check()
+        yield (
+            inspector.scale.spread > 1 / _LARGEST
+            and bool(recipe.networks or not inspector.finder.needs_network),
+            "finder",
+        )
+    if summary.task == "anomaly":
+        yield (
+            model.always_looks and summary.inspection is not None and summary.classes == ANOMALY_CLASSES,
+            "finder",
+        )
+        yield not (model.machine.parts or summary.selected or summary.features or summary.curves), "features"
+    else:
+        yield from _kernel_conditions(model, outputs)
+
+
+def _kernel_conditions(model: Model, outputs: int) -> Iterator[tuple[bool, str]]:
+    summary, machine, recipe, stored = model.summary, model.machine, model.recipe, len(model.stored_images)
+    candidates = [score.name for score in summary.features]
+    yield 1 <= summary.peak <= len(summary.curves.get(summary.order, [])), "summary"
+    yield all(point.feature in candidates for curve in summary.curves.values() for point in curve), "curves"
+    yield stored > 0 and len(model.stored_strata) == stored, "stored images"
+    yield all(0 <= image < len(model.training.names) for image in model.stored_images), "stored images"
+    yield (
+        all(0 <= stratum < len(model.familiarity.cohesion) for stratum in model.stored_strata),
+        "stored labels",
+    )
+    yield recipe.inspector is not None or not any(map(needs_finder, candidates)), "finder"
     yield [part.name for part in machine.parts] == summary.selected and bool(summary.selected), "features"
     yield (
         len(set(summary.selected)) == len(summary.selected) and set(summary.selected) <= set(candidates),
         "features",
     )
     yield all(name in recipe.networks for name in candidates if name.startswith(NETWORK_PREFIX)), "networks"
-    yield all(name.startswith(NETWORK_PREFIX) for name in recipe.networks), "networks"
 
     yield from _machine_conditions(machine, stored, outputs)
     watched = [part.name for part in model.novelty_detector.parts]

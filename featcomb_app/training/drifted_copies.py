@@ -6,12 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractors.arrays import Indices
-from featcomb_app.features.disturbances import DETAIL, LIGHT, drifts
+from featcomb_app.features.disturbances import DETAIL, FRAMING, LIGHT, drifts
 from featcomb_app.features.samples import Sample
 from featcomb_app.learning.targets.target import Target
 from featcomb_app.training.training_set import TrainingSet
 
-MOST_COPIES = 2
+MOST_COPIES = 3
+#: One copy in three keeps its framing, and so shows what drift alone does.
+FRAMINGS = ((), ("reframing",), ("reframing", "mirroring"))
+#: Where a count, a size or a flaw at the edge may be the label, nothing is cropped away.
+WHOLE_FRAMINGS = ((), (), ("mirroring",))
 #: In a large set, copies take this share of the rows that selection looks at.
 LEAST_SHARE = 0.375
 
@@ -24,15 +28,17 @@ class Rows:
     sample: Indices
 
     def kinds(self) -> dict[str, NDArray[np.bool_]]:
-        """For each kind of drift, which rows of the sample have it."""
+        """For each kind of change, which rows of the sample have it."""
         marks = {
             kind: np.array([kind in self.samples[row].disturbance.kinds for row in self.sample])
-            for kind in DETAIL | LIGHT
+            for kind in DETAIL | LIGHT | FRAMING
         }
         return {kind: rows for kind, rows in marks.items() if rows.any()}
 
 
-def with_drifted_copies(images: TrainingSet, limit: int, seed: int, *, drift: bool = True) -> Rows:
+def with_drifted_copies(
+    images: TrainingSet, limit: int, seed: int, *, drift: bool = True, may_crop: bool = False
+) -> Rows:
     """An image's copies depend on its pixels and the seed alone, so the cache still has them after a
     change.
     """
@@ -45,7 +51,12 @@ def with_drifted_copies(images: TrainingSet, limit: int, seed: int, *, drift: bo
     for row, count in zip(chosen, counts, strict=True):
         scan = images.scans[row]
         random = np.random.default_rng([seed, *scan.digest[:8]])
-        samples += [Sample(scan, one) for one in drifts(count, random, is_colour=scan.is_colour)]
+        samples += [
+            Sample(scan, one)
+            for one in drifts(
+                count, random, is_colour=scan.is_colour, framings=FRAMINGS if may_crop else WHOLE_FRAMINGS
+            )
+        ]
     shown = np.concatenate([np.arange(len(images.scans)), np.repeat(chosen, counts)])
     sample = np.concatenate([chosen, np.arange(len(images.scans), len(samples))])
     return Rows(samples, images.target.with_copies(shown), sample)

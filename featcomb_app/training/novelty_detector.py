@@ -47,7 +47,9 @@ def learn_familiarity(
     fair &= target.judged[fit.rows]
     clues = fit.held_out, fit.resemblances, decoy_scores
     seen = fit.held_out[fair], fit.resemblances[fair], decoy_scores[fair]
-    familiarity = Familiarity.fit(learned.calibration, *seen, target.strata[fit.rows[fair]])
+    familiarity = Familiarity.fit(
+        learned.calibration, *seen, target.strata[fit.rows[fair]], 1 - len(target.originals) / len(target)
+    )
     return machine, familiarity, familiarity(learned.calibration, *clues)
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral
+from numbers import Integral, Real
 
 from extractors import names
 from featcomb_app.errors import FeatcombError
@@ -19,6 +19,11 @@ from featcomb_app.presets import PRESETS, TASKS, Task
 class Options:
     #: ``classes``, ``tags``, ``number`` or ``anomaly``. None is the task of ``from_model``, or else classes.
     task: Task | None = None
+    #: The class of good images, or ``none``. None goes by the classes' names.
+    good: str | None = None
+    #: The share of bad images that may pass, or else of good ones that may be rejected.
+    max_missed: float | None = None
+    max_rejected: float | None = None
     #: ``default``, ``paper`` or ``fast``. None is the preset of ``from_model``, or else the default.
     preset: str | None = None
     #: Names or sets of names to choose among instead of the preset's; with a leading ``+``, as well as them.
@@ -47,6 +52,24 @@ class Options:
         object.__setattr__(self, "seed", int(self.seed))
         if self.task not in (None, *TASKS):
             raise FeatcombError(f"There is no task called {self.task!r}. Choose from {', '.join(TASKS)}.")
+        for name in ("max_missed", "max_rejected"):
+            if (rate := getattr(self, name)) is not None:
+                if not (isinstance(rate, Real) and 0 < float(rate) < 1):
+                    raise FeatcombError(
+                        f"--{name.replace('_', '-')} must lie between 0 and 100%, not {rate!r}."
+                    )
+                object.__setattr__(self, name, float(rate))
+        if self.max_missed and self.max_rejected:
+            raise FeatcombError("One bar can't fix both rates. Give either --max-missed or --max-rejected.")
+        if (
+            self.earlier
+            and (kept := self.earlier.summary.inspection)
+            and self.chosen_task == self.earlier.summary.task
+        ):
+            object.__setattr__(self, "good", self.good or kept.good)
+            if not (self.max_missed or self.max_rejected or self.good == "none"):
+                object.__setattr__(self, "max_missed", kept.max_missed)
+                object.__setattr__(self, "max_rejected", kept.max_rejected)
         listed = self.features if isinstance(self.features, list | tuple) else [self.features or ""]
         if not all(isinstance(name, str) for name in listed):
             raise FeatcombError(f"features must be names, such as 'sift,colour', not {self.features!r}.")

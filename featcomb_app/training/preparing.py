@@ -4,8 +4,10 @@ import logging
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
+from extractors.close_look import needs_finder
 from extractors.names import for_channels
-from featcomb_app.datasets.examples import Dataset
+from featcomb_app.datasets.examples import Dataset, label_text
+from featcomb_app.datasets.good_class import good_class
 from featcomb_app.errors import FeatcombError
 from featcomb_app.features.provider import FeatureProvider, fetch_networks, learn_provider
 from featcomb_app.features.recipe import Recipe
@@ -13,7 +15,6 @@ from featcomb_app.images.survey import fit_view, say_which_plane
 from featcomb_app.model.contents import Model
 from featcomb_app.parallel.workers import Workers
 from featcomb_app.training.options import Options
-from featcomb_app.training.targets import label_text
 from featcomb_app.training.training_set import TrainingSet, read_training_set
 
 logger = logging.getLogger(__name__)
@@ -24,6 +25,8 @@ class Prepared:
     preset: str
     images: TrainingSet
     provider: FeatureProvider
+    #: The class of good images.
+    good: str | None
 
 
 def prepare(
@@ -32,14 +35,44 @@ def prepare(
     preset, names, start = _starting_point(dataset, options)
     if preset == "paper" and options.chosen_task != "classes":
         raise FeatcombError("--preset paper learns classes only, as its SVM does. Use default or fast.")
-    cache = options.open_cache()
+    good, cache = _good_class(dataset, options), options.open_cache()
+    if options.chosen_task == "anomaly":
+        if options.features and not start.networks:
+            raise FeatcombError(
+                "--task anomaly chooses its own experts. --features can add only an hf: network."
+            )
+        names = []
     images = read_training_set(
         dataset, options.chosen_task, start.view, workers, cache, keep_conflicts=keep_conflicts
     )
     if options.earlier:
         _warn_of_lost_labels(options.earlier, images, dataset)
     provider = learn_provider(images.scans, names, start, seed=options.seed, workers=workers, cache=cache)
-    return Prepared(preset, images, provider)
+    if good is not None and good not in images.names:
+        raise FeatcombError(f"None of the images of the good class {good} can be used.")
+    return Prepared(preset, images, provider, good)
+
+
+def _good_class(dataset: Dataset, options: Options) -> str | None:
+    task, has_rate = options.chosen_task, bool(options.max_missed or options.max_rejected)
+    if task in ("tags", "number"):
+        if options.good or has_rate:
+            raise FeatcombError(
+                f"--good, --max-missed and --max-rejected part good images from bad, and --task "
+                f"{task} has no good class."
+            )
+        return None
+    classes = sorted({str(example.label) for example in dataset.examples})
+    good = (
+        classes[0]
+        if task == "anomaly" and len(classes) == 1 and not options.good
+        else good_class(classes, options.good and str(options.good))
+    )
+    if good is None and (has_rate or task == "anomaly"):
+        raise FeatcombError(
+            f"Which class holds the good images? Name one of {', '.join(classes[:20])} with --good."
+        )
+    return good
 
 
 def _starting_point(dataset: Dataset, options: Options) -> tuple[str, list[str], Recipe]:
@@ -59,9 +92,13 @@ def _starting_point(dataset: Dataset, options: Options) -> tuple[str, list[str],
             "--from keeps the earlier model's --size and --crop. Leave out either it or them."
         )
     say_which_plane([example.source for example in dataset.examples])
+    tried = [score.name for score in earlier.summary.features if not needs_finder(score.name)]
     same_preset = preset == earlier.summary.preset
     names = options.candidates(
-        preset, [score.name for score in earlier.summary.features] if same_preset else None
+        preset,
+        [*tried, *earlier.recipe.networks]
+        if same_preset and (tried or options.chosen_task == "anomaly")
+        else None,
     )
     names, networks = fetch_networks(names, earlier.recipe.networks)
     view = replace(view, intensity_range=options.intensity_range or view.intensity_range)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from extractors.arrays import Floats, Indices
 from extractors.names import feature
 from featcomb_app.datasets.examples import Dataset
+from featcomb_app.features.disturbances import FRAMING
 from featcomb_app.learning import steadiness
 from featcomb_app.learning.candidates import among
 from featcomb_app.learning.pipeline import Learned
@@ -18,6 +19,7 @@ from featcomb_app.learning.solvers.least_squares import LeastSquares
 from featcomb_app.learning.targets import metrics
 from featcomb_app.learning.targets.classes import balanced_weights
 from featcomb_app.learning.targets.number import NumberCalibration
+from featcomb_app.learning.targets.operating_point import Scored, chosen_classes, not_good_scores
 from featcomb_app.learning.targets.tags import TagCalibration, TagTarget
 from featcomb_app.learning.targets.target import Target
 from featcomb_app.model.contents import Part
@@ -31,12 +33,33 @@ from featcomb_app.model.summary import (
 )
 from featcomb_app.training.options import Options
 from featcomb_app.training.preparing import Prepared
+from featcomb_app.training.setting_the_bar import inspection_at
 
 logger = logging.getLogger(__name__)
 
 CONFUSIONS_SHOWN = 3
 #: A model is sensitive to a kind of drift that costs this much, or on few copies more than chance would.
 SENSITIVE_FALL = 0.05
+
+
+def is_sensitive(fall: float, copies: int) -> bool:
+    return bool(fall > max(SENSITIVE_FALL, 0.7 / copies**0.5))
+
+
+def outline(prepared: Prepared, options: Options, dataset: Dataset) -> TrainingSummary:
+    """What is known before anything is learned."""
+    images, group_sizes = prepared.images, np.bincount(prepared.images.relations.groups)
+    return TrainingSummary(
+        preset=prepared.preset,
+        seed=options.seed,
+        images=len(images.examples),
+        classes=images.names,
+        size=prepared.provider.recipe.view.size,
+        task=options.chosen_task,
+        target=list(dataset.target),
+        related_groups=int((group_sizes > 1).sum()),
+        related_images=int(group_sizes[group_sizes > 1].sum()),
+    )
 
 
 def summarise(
@@ -52,12 +75,9 @@ def summarise(
     counted = np.isin(fit.rows, target.originals) & target.judged[fit.rows]
     rows, is_familiar = fit.rows[counted], familiarities[counted] >= 0
     calibrated = learned.calibration(fit.held_out[counted], fit.resemblances[counted])
-    singles, group_sizes = selection.singles if len(rows) else None, np.bincount(images.relations.groups)
-    summary = TrainingSummary(
-        preset=prepared.preset,
-        seed=options.seed,
-        images=len(images.examples),
-        classes=images.names,
+    singles = selection.singles if len(rows) else None
+    summary = replace(
+        outline(prepared, options, dataset),
         selected=[part.name for part in parts],
         features=[
             FeatureScore(
@@ -78,17 +98,8 @@ def summarise(
         },
         order=selection.winner,
         peak=selection.peak,
-        estimated_accuracy=None,
-        accuracy_interval=None,
-        per_class=[],
-        thresholds=[],
-        size=prepared.provider.recipe.view.size,
         stored_images=len(target.part(fit.stored).originals),
-        task=options.chosen_task,
-        target=list(dataset.target),
         unfamiliar_share=float(1 - is_familiar.mean()) if len(rows) else None,
-        related_groups=int((group_sizes > 1).sum()),
-        related_images=int(group_sizes[group_sizes > 1].sum()),
         learning_curve=[LearningPoint(len(images.examples), target.accuracy(rows, calibrated))]
         if len(rows)
         else [],
@@ -111,7 +122,17 @@ def summarise(
             else None
         )
         return replace(summary, number=figures)
-    return replace(summary, **_class_figures(target, rows, calibrated, is_familiar, images.names))
+    predicted, confidences = calibrated.argmax(axis=1), calibrated.max(axis=1)
+    if prepared.good is not None:
+        good = images.names.index(prepared.good)
+        scored = Scored(not_good_scores(calibrated, good), labels != good, target.groups[rows])
+        inspection = inspection_at(scored, prepared.good, options.max_missed, options.max_rejected)
+        predicted = chosen_classes(calibrated, good, inspection.bar)
+        summary, confidences = (
+            replace(summary, inspection=inspection),
+            calibrated[np.arange(len(rows)), predicted],
+        )
+    return replace(summary, **_class_figures(target, rows, predicted, confidences, is_familiar, images.names))
 
 
 def with_outlook(
@@ -129,16 +150,16 @@ def with_outlook(
     if not summary.learning_curve or not sampled.judged.any():
         return summary
     (whole,) = summary.learning_curve
+    aside = [kind for kind in FRAMING if kind in kinds]
+    falls = steadiness.falls_under_drift(kernel.copy(), sampled, ridge, kinds, mattering, aside)
     drift = [
         DriftResult(
             kind,
             float(np.clip(whole.accuracy - fall, 0, whole.accuracy)),
             matters=kind in mattering,
-            is_sensitive=bool(fall > max(SENSITIVE_FALL, 0.7 / kinds[kind].sum() ** 0.5)),
+            is_sensitive=is_sensitive(fall, copies),
         )
-        for kind, fall in steadiness.falls_under_drift(
-            kernel.copy(), sampled, ridge, kinds, mattering
-        ).items()
+        for kind, (fall, copies) in falls.items()
     ]
     rows = sampled.originals[:1024]
     curve = _learning_curve(among(kernel, rows), sampled.part(rows), ridge)
@@ -172,12 +193,17 @@ def _learning_curve(kernel: Floats, target: Target, ridge: float) -> list[Learni
 
 
 def _class_figures(
-    target: Target, rows: Indices, probabilities: NDArray, is_familiar: NDArray, classes: list[str]
+    target: Target,
+    rows: Indices,
+    predicted: NDArray,
+    confidences: NDArray,
+    is_familiar: NDArray,
+    classes: list[str],
 ) -> dict[str, Any]:
     _warn_of_unjudged(
         "class", [classes[label] for label in np.setdiff1d(target.labels, target.labels[target.judged])]
     )
-    labels, predicted = target.labels[rows], probabilities.argmax(axis=1)
+    labels = target.labels[rows]
     confusion = metrics.confusion_matrix(labels, predicted, len(classes))
     sizes = np.bincount(target.labels[target.originals]).tolist()
     figures = {
@@ -195,7 +221,7 @@ def _class_figures(
         "estimated_accuracy": accuracy,
         "accuracy_interval": metrics.accuracy_interval(accuracy, weights, target.groups[rows]),
         "image_accuracy": float(np.mean(labels == predicted)),
-        "thresholds": metrics.thresholds(probabilities.max(axis=1), labels == predicted, is_familiar),
+        "thresholds": metrics.thresholds(confidences, labels == predicted, is_familiar),
     }
 
 

@@ -10,7 +10,7 @@ from featcomb_app.datasets.examples import Label, Tags
 from featcomb_app.errors import FeatcombError
 from featcomb_app.learning.targets.classes import ClassTarget
 from featcomb_app.learning.targets.number import NumberTarget
-from featcomb_app.learning.targets.tags import SEPARATOR, TagTarget
+from featcomb_app.learning.targets.tags import TagTarget
 from featcomb_app.learning.targets.target import Target
 from featcomb_app.presets import Task
 
@@ -72,13 +72,3 @@ def tag_marks(labels: Sequence[Label], names: Sequence[str]) -> NDArray[np.float
         for tags, mark in ((label.unknown, np.nan), (label.present, 1)):
             row[[columns[tag] for tag in tags if tag in columns]] = mark
     return marks
-
-
-def label_text(label: Label) -> str:
-    """
-    >>> label_text(Tags(frozenset({"rust", "miner"}))), label_text(3.0)
-    ('miner|rust', '3')
-    """
-    if isinstance(label, Tags):
-        return SEPARATOR.join(sorted(label.present))
-    return label if isinstance(label, str) else f"{label:.15g}"

@@ -1,30 +1,37 @@
 """Examples to a model, in the steps of the method."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from featcomb_app.datasets.examples import Dataset
-from featcomb_app.features.conditions import Conditions
 from featcomb_app.learning import steadiness
 from featcomb_app.learning.methods import method_for
 from featcomb_app.learning.pipeline import learn
 from featcomb_app.learning.selection.iac import average
-from featcomb_app.model.contents import Model, TrainingImages
+from featcomb_app.model.contents import Model
 from featcomb_app.model.scoring import sketches
 from featcomb_app.parallel.workers import Workers
 from featcomb_app.training import summarising
 from featcomb_app.training.candidates import ImageCandidates
+from featcomb_app.training.close_looks import find_close_looks
 from featcomb_app.training.drifted_copies import with_drifted_copies
+from featcomb_app.training.good_images_only import train_on_good_images
 from featcomb_app.training.machine import build_machine
 from featcomb_app.training.novelty_detector import learn_familiarity
 from featcomb_app.training.options import Options
 from featcomb_app.training.preparing import prepare
-from featcomb_app.training.targets import label_text
-from featcomb_app.training.training_set import TrainingSet
 
 
 def train_model(dataset: Dataset, options: Options, workers: Workers) -> Model:
     # Read the images, find the related shots, and learn the vocabularies.
     prepared = prepare(dataset, options, workers)
+    if options.chosen_task == "anomaly":
+        return train_on_good_images(prepared, dataset, options)
+
+    # Find where to look closely, if anywhere.
+    looks = find_close_looks(prepared, options.seed, is_asked_for=options.good is not None)
+    prepared = replace(prepared, provider=looks.provider)
     images, provider, method, seed = (
         prepared.images,
         prepared.provider,
@@ -33,8 +40,12 @@ def train_model(dataset: Dataset, options: Options, workers: Workers) -> Model:
     )
 
     # Make many cheap views of each image, and of drifted copies of it.
-    rows = with_drifted_copies(images, method.sample_size, seed, drift=prepared.preset != "paper")
-    with ImageCandidates(provider, rows.samples, rows.sample, rows.target.encoded.shape[1]) as everything:
+    may_crop = options.chosen_task == "classes" and looks.finding is None
+    rows = with_drifted_copies(
+        images, method.sample_size, seed, drift=prepared.preset != "paper", may_crop=may_crop
+    )
+    samples = looks.placed(rows.samples, rows.target.shown)
+    with ImageCandidates(provider, samples, rows.sample, rows.target.encoded.shape[1]) as everything:
         with workers.stage("Selecting features"):
             # Leave out the copies of any kind of drift that the labels depend on.
             kinds, sampled = rows.kinds(), rows.target.part(rows.sample).compact()[0]
@@ -57,26 +68,16 @@ def train_model(dataset: Dataset, options: Options, workers: Workers) -> Model:
     kernel = average(everything.kernels, selection.weights)
     summary = summarising.summarise(prepared, options, dataset, target, learned, parts, familiarities)
     summary = summarising.with_outlook(summary, kernel, sampled, selection.ridge, kinds, mattering)
-    assert target.images is not None
     return Model(
         provider.recipe,
         machine,
-        target.images[fit.stored].tolist(),
+        target.shown[fit.stored].tolist(),
         target.strata[fit.stored].tolist(),
         sketched,
         learned.calibration,
         detector,
         familiarity,
-        _remembered(images),
+        images.remembered(),
         summary,
         dataset.decisions,
-    )
-
-
-def _remembered(images: TrainingSet) -> TrainingImages:
-    return TrainingImages(
-        [example.name for example in images.examples],
-        [label_text(example.label) for example in images.examples],
-        images.fingerprints,
-        Conditions.fit(np.array([scan.conditions for scan in images.scans]), images.target.strata),
     )

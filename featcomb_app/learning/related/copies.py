@@ -68,11 +68,3 @@ def _cells_agree(one: Floats, other: Floats) -> list[bool]:
         tolerance = np.minimum(FLAT_TOLERANCE + TOLERANCE_SLOPE * contrast, EDGE_TOLERANCE)
         agree.append(bool((np.abs(pair[0] - pair[1]) <= tolerance).all()))
     return agree
-
-
-def duplicate_pairs(fingerprints: NDArray[np.uint8]) -> NDArray[np.intp]:
-    """(first copy, later copy) rows. Superseded by ``search.find_related``."""
-    from featcomb_app.learning.related.search import find_related
-
-    first, rows = find_related(fingerprints).copies, np.arange(len(fingerprints))
-    return np.column_stack([first, rows])[first != rows]

@@ -37,7 +37,7 @@ class LeastSquares:
         self._diagonal = np.einsum("ij,ij->j", self._root, self._root)
         self._inverse_blocks = [self._inverse_block(members) for members in self._joint]
         ones = np.ones((len(kernel), 1), np.float32)
-        own = self._heard if target.images is None else np.bincount(target.images, self._heard)[target.images]
+        own = np.bincount(target.shown, self._heard)[target.shown]
         # The weight that an image's held-out scores would give its own rows, were they any other rows.
         total = 1 - self._divide_by_own_block(self._root.T @ (self._root @ ones))
         self._say = total * (own / np.maximum(self._heard.sum() - own, 1)).astype(np.float32)[:, None]

@@ -131,22 +131,22 @@ class Target(ABC):
         """Whether something is left to learn a row's label from when its group is held out."""
         return np.full(len(self), len(np.unique(self.groups)) > 2)
 
-    @cached_property
-    def repeats(self) -> Indices:
-        """How many rows show each row's image."""
-        return np.ones(len(self), np.intp) if self.images is None else np.bincount(self.images)[self.images]
+    @property
+    def shown(self) -> Indices:
+        """The image that each row shows."""
+        return np.arange(len(self)) if self.images is None else self.images
 
     @cached_property
     def originals(self) -> Indices:
         """The rows that are not copies."""
-        shown = np.arange(len(self)) if self.images is None else self.images
-        return np.sort(np.unique(shown, return_index=True)[1])
+        return np.sort(np.unique(self.shown, return_index=True)[1])
 
     @cached_property
     def emphasis(self) -> NDArray[np.float64]:
         """Each judged image counts as one: half by its own row, and half by its copies."""
-        shares = 0.5 / np.maximum(self.repeats - 1, 1)
-        shares[self.originals] = np.where(self.repeats[self.originals] > 1, 0.5, 1)
+        repeats = np.bincount(self.shown)[self.shown]
+        shares = 0.5 / np.maximum(repeats - 1, 1)
+        shares[self.originals] = np.where(repeats[self.originals] > 1, 0.5, 1)
         return shares * self.judged
 
     def part(self, rows: NDArray) -> Self:
