@@ -67,3 +67,52 @@ def texture_folder(folder, seeds, kinds=TEXTURES, suffix=".png"):
 
 def labelled(make, kinds, seeds):
     return [make(kind, seed) for kind in kinds for seed in seeds], [kind for kind in kinds for _ in seeds]
+
+
+def surface(seed, flaw=None, shape=(128, 160)):
+    """Fine grain, with a short dark scratch round the (x, y) of ``flaw``. The second result is its mask."""
+    random = np.random.default_rng([seed, flaw is not None])
+    pixels = 130 + 25 * cv2.GaussianBlur(random.normal(size=shape), (0, 0), 1.2) + random.normal(0, 2, shape)
+    mask = np.zeros(shape, np.uint8)
+    if flaw is not None:
+        step = np.rint(6 * np.exp(1j * random.uniform(0, np.pi)).conj().real), random.integers(2, 6)
+        cv2.line(
+            mask,
+            *(tuple(int(at + sign * by) for at, by in zip(flaw, step, strict=True)) for sign in (-1, 1)),
+            255,
+            3,
+        )
+    return (pixels - 0.3 * mask).clip(0, 255).astype(np.uint8), mask
+
+
+def flaw_place(seed, shape=(128, 160)):
+    return tuple(int(np.random.default_rng([seed, side]).integers(16, side - 16)) for side in shape[::-1])
+
+
+def inspection_folder(folder, good, bad, *, masks=False):
+    for seed in good:
+        save(surface(seed)[0], folder / "good" / f"{seed}.png")
+    for seed in bad:
+        pixels, mask = surface(seed, flaw_place(seed))
+        save(pixels, folder / "scratch" / f"{seed}.png")
+        if masks:
+            save(mask, folder / "scratch" / f"{seed}_mask.png")
+    return folder
+
+
+def dots(count, seed, side=64):
+    random, pixels = np.random.default_rng([seed, count]), np.zeros((side, side), np.uint8)
+    for place in random.permutation(49)[:count]:
+        cv2.circle(
+            pixels, tuple(int(8 * at + 8 + random.integers(-1, 2)) for at in divmod(place, 7)), 2, 180, -1
+        )
+    return (pixels + random.normal(30, 4, pixels.shape)).clip(0, 255).astype(np.uint8)
+
+
+def tagged(tags, seed):
+    """Any of the textures, each in a corner of its own."""
+    pixels = np.random.default_rng([seed, 5]).normal(128, 8, (64, 64)).clip(0, 255).astype(np.uint8)
+    for at, kind in enumerate(TEXTURES):
+        if kind in tags:
+            pixels[at // 2 * 32 :, at % 2 * 32 :][:32, :32] = texture(kind, seed, 32)
+    return pixels

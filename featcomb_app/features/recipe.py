@@ -33,7 +33,7 @@ class Recipe:
     def patches(self) -> Patches | None:
         """The first network's features of each place, which a finder may use."""
         weights = next(iter(self.networks.values()), None)
-        return weights and (lambda pixels: open_network(weights).patches([pixels])[0])
+        return (lambda pixels: open_network(weights).patches([pixels])[0]) if weights else None
 
     def extract(
         self, images: Sequence[Pixels], names: Sequence[str], looks: Sequence[CloseLook] = ()

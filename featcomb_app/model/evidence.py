@@ -46,7 +46,7 @@ def laid_out(
     lowest = min(max(scale.level, usual), (usual + float(evidence.max())) / 2)
     count, numbers = cv2.connectedComponents((evidence >= lowest).astype(np.uint8))
     peaks = np.full(count, -np.inf)
-    np.maximum.at(peaks, numbers, np.where(numbers > 0, evidence, -np.inf))
+    np.maximum.at(peaks, numbers.astype(np.intp), np.where(numbers > 0, evidence, -np.inf))
     regions: list[Region] = []
     for number in np.argsort(-peaks, kind="stable")[: min(count - 1, MOST_REGIONS)]:
         if regions and peaks[number] < scale.level:

@@ -207,7 +207,7 @@ def _settings(model: Model) -> _Settings:
         model.training.conditions,
         model.summary,
         model.decisions,
-        inspector and (inspector.finder.settings, inspector.scale),
+        (inspector.finder.settings, inspector.scale) if inspector else None,
     )
 
 

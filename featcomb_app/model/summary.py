@@ -120,4 +120,4 @@ class TrainingSummary:
     @property
     def good_label(self) -> str | None:
         """The label that the model gives a good image."""
-        return self.inspection and ("good" if self.task == "anomaly" else self.inspection.good)
+        return "good" if self.task == "anomaly" else self.inspection.good if self.inspection else None

@@ -22,7 +22,10 @@ def standard_scale(peaks: NDArray) -> Floats:
 
 
 def soft_average(maps: NDArray) -> NDArray:
-    """Along the first axis. It leans to the highest, so that those who see nothing don't hide what one sees."""
+    """Along the first axis.
+
+    It leans to the highest, so that those who see nothing don't hide what one sees.
+    """
     highest = maps.max(axis=0)
     return highest + _SOFTNESS * np.log(np.exp((maps - highest) / _SOFTNESS).mean(axis=0))
 

@@ -12,7 +12,9 @@ _SMALLEST = 6
 def paint_flaws(
     pixels: Pixels, count: int, random: np.random.Generator, largest: int = 64
 ) -> tuple[Pixels, NDArray[np.uint8]]:
-    """A copy with up to `count` flaws that reach up to `largest` pixels, and a mask that numbers them from 1."""
+    """A copy with up to `count` flaws that reach up to `largest` pixels, and a mask that numbers them
+    from 1.
+    """
     painted, numbers, number = np.atleast_3d(pixels).copy(), np.zeros(pixels.shape[:2], np.uint8), 0
     small = painted[::4, ::4].mean(axis=2, dtype=np.float32)
     busy = cv2.blur(np.abs(small - cv2.blur(small, (5, 5))), (5, 5)).astype(float) + 0.1

@@ -73,7 +73,8 @@ class Clusters:
         floor = 0.02 * pooled + (5e-4 * np.trace(pooled) / AXES + 1e-6) * np.eye(AXES)
         covariances = (scatters + _IMAGINED * pooled) / (counts + _IMAGINED)[:, None, None] + floor
         whitening = np.linalg.inv(np.linalg.cholesky(covariances)).mT.astype(np.float32, order="C")
-        # Highlights and edges have long tails. Each cluster is judged by its own, or they would take every peak.
+        # Highlights and edges have long tails. Each cluster is judged by its own, or they would take every
+        # peak.
         for matrix, one in zip(whitening, offsets, strict=True):
             tail = (_squares(one @ matrix) ** 3).sum() + _IMAGINED * USUAL**6
             matrix *= USUAL / (tail / (len(one) + _IMAGINED)) ** (1 / 6)
