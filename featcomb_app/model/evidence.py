@@ -12,6 +12,8 @@ from featcomb_app.images.view import Crop
 from featcomb_app.model.prediction import Region
 
 MOST_REGIONS = 20
+#: A region's box holds the cells that lie within this share of its peak's height.
+CORE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,7 @@ def laid_out(
     for number in np.argsort(-peaks, kind="stable")[: min(count - 1, MOST_REGIONS)]:
         if regions and peaks[number] < scale.level:
             break
-        core = (numbers == number) & (evidence >= min((usual + peaks[number]) / 2, peaks[number]))
+        core = (numbers == number) & (evidence >= peaks[number] - CORE * max(peaks[number] - usual, 0))
         column, row, columns, rows = cv2.boundingRect(core.astype(np.uint8))
         left, right = (
             min(edge * width // evidence.shape[1], width - 1 + last)

@@ -71,7 +71,7 @@ def train_on_good_images(prepared: Prepared, dataset: Dataset, options: Options)
         inspection=inspection,
         unfamiliar_share=0.0,
         drift=_under_drift(
-            prepared, found, passing[:DRIFTED_IMAGES], level, len(passing) / np.count_nonzero(~is_bad)
+            prepared, found, passing[:DRIFTED_IMAGES], level, len(passing) / int(np.count_nonzero(~is_bad))
         ),
     )
     nothing, familiarity = Machine.empty(), Familiarity([0.0, 0.0], (0.0, 0.0, 0.0), -1.0)

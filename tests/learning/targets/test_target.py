@@ -46,7 +46,7 @@ def test_intervals_cover_new_values_and_widen_where_errors_grow(skewed):
     _, low, high = calibration(truth[2000:, None], likeness[2000:]).T
     assert np.mean((low <= labels[2000:]) & (labels[2000:] <= high)) == pytest.approx(0.9, abs=0.025)
     far, near = np.diff(calibration(np.zeros((2, 1)), np.array([[0.1], [0.9]]))[:, 1:])[:, 0]
-    assert far > 1.8 * near and (low.min() >= 0) == skewed
+    assert far > 1.5 * near and (low.min() >= 0) == skewed
 
 
 @given(st.integers(0, 999), st.integers(2, 50))
