@@ -14,10 +14,10 @@ from extractors.errors import FeatureError
 from extractors.feature import Feature
 from extractors.frame import MOST_CHANNELS
 from extractors.gehler import GEHLER
-from extractors.table import FAST, GENERAL, PAPER
+from extractors.table import FAST, GENERAL, PAPER, SPOTS
 
-FEATURES = GENERAL | FAST | GEHLER | STACK | {PEAK: PEAK_STRENGTH}
-SETS = {"default": GENERAL, "paper": PAPER, "fast": FAST, "gehler": GEHLER}
+FEATURES = GENERAL | FAST | SPOTS | GEHLER | STACK | {PEAK: PEAK_STRENGTH}
+SETS = {"default": GENERAL, "paper": PAPER, "fast": FAST, "gehler": GEHLER, "spots": SPOTS}
 BAGS_OF_WORDS = {name: entry.codebook for name, entry in PAPER.items() if isinstance(entry.codebook, Words)}
 CODING_NAMES = (*CODINGS, *FISHER_CODINGS)
 NETWORK_PREFIX = "hf:"

@@ -1,6 +1,6 @@
 """The table of features. A new feature is one module and one line here."""
 
-from extractors import colour, gist, gvh, hog, lbp, sources, v1
+from extractors import colour, gist, gvh, hog, lbp, sources, spots, v1
 from extractors.builders import covariance, fisher, histogram, one_level, shared, words
 from extractors.encoding.mixture import Mixture
 from extractors.feature import Feature
@@ -61,6 +61,15 @@ GENERAL = PAPER | {
         "local colours, anywhere, turned or not", _COLOUR_WHOLE, "rotation", layout=False
     ),
     "colour_cov": covariance("which colours go together", sources.COLOUR, floor=1e-5),
+}
+
+#: Tags and numbers add these to their preset. Classes did not gain from them.
+SPOTS = {
+    "spot_colours": histogram("spots that differ from their surroundings", spots.spot_colours, "spots"),
+    "band_colours": histogram("the colours of details of several sizes", spots.band_colours, "bands"),
+    "blobs": Feature(
+        "how many blobs there are, by size and contrast", shared(spots.blob_counts), ("blobs",), "euclidean"
+    ),
 }
 
 QUICK = {

@@ -84,7 +84,8 @@ class Options:
 
     def candidates(self, preset: str, earlier: list[str] | None = None) -> list[str]:
         """``earlier`` stands in for the preset's features."""
-        chosen = names.choose(earlier or list(names.SETS[preset]), self.features)
+        spots = names.SETS["spots"] if self.chosen_task in ("tags", "number") else {}
+        chosen = names.choose(earlier or [*names.SETS[preset], *spots], self.features)
         return names.recode(chosen, self.coding, self.pooling, self.words)
 
     def open_cache(self) -> Cache | None:
