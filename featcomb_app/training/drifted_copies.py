@@ -47,15 +47,14 @@ def with_drifted_copies(
     counts = np.full(len(chosen), each)
     counts[images.target.part(chosen).sample(spare, fewest=1)] += 1
 
+    # A set that has few copies needs them all to show drift, and has enough views of its own.
+    framings = ((),) if each < 2 else FRAMINGS if may_crop else WHOLE_FRAMINGS
     samples = [Sample(scan) for scan in images.scans]
     for row, count in zip(chosen, counts, strict=True):
         scan = images.scans[row]
         random = np.random.default_rng([seed, *scan.digest[:8]])
         samples += [
-            Sample(scan, one)
-            for one in drifts(
-                count, random, is_colour=scan.is_colour, framings=FRAMINGS if may_crop else WHOLE_FRAMINGS
-            )
+            Sample(scan, one) for one in drifts(count, random, is_colour=scan.is_colour, framings=framings)
         ]
     shown = np.concatenate([np.arange(len(images.scans)), np.repeat(chosen, counts)])
     sample = np.concatenate([chosen, np.arange(len(images.scans), len(samples))])
