@@ -72,7 +72,11 @@ def _silhouette(pixels: Pixels) -> Floats:
 
 
 def _outline(silhouette: Floats) -> tuple[NDArray, tuple[float, float]]:
-    moments = cv2.moments(silhouette + np.float32(1e-6))
+    # What happens inside the part must not move its centre.
+    rims = cv2.findContours((silhouette > 0.99).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[
+        0
+    ]
+    moments = cv2.moments(cv2.fillPoly(silhouette + np.float32(1e-6), rims, 1))
     centre = moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]
     flags = cv2.INTER_LINEAR + cv2.WARP_FILL_OUTLIERS
     polar = cv2.warpPolar(cv2.blur(silhouette, (3, 3)), OUTLINE[::-1], centre, 0.7 * _THUMBNAIL, flags)

@@ -60,7 +60,8 @@ class Flaws:
     def evidence(self, sight: Sight, arrays: Arrays) -> NDArray:
         strength = np.logaddexp(odds(sight.cells, arrays), 0)
         # A small flaw stands out sharply, and a large, faint one by its extent.
-        return np.log(_smoothed(strength, 0.6) + 2 * _smoothed(strength, 4) + 1e-3)
+        # The divisor gives good images about the spread that other experts do.
+        return np.log(_smoothed(strength, 0.6) + 2 * _smoothed(strength, 4) + 1e-3) / 3
 
     def shapes(self, channels: int, arrays: Arrays) -> Shapes:
         depth = _blank(channels).cells.shape[2]
@@ -77,7 +78,7 @@ class Likeness:
     #: How much a descriptor's place in the frame counts.
     place_weight: float = 0
     #: The deviation by which the grid is smoothed.
-    smoothing: float = 0.7
+    smoothing: float = 1.25
 
     def evidence(self, sight: Sight, arrays: Arrays) -> NDArray:
         far = self.view(sight, partial(distances, arrays=arrays))
@@ -148,11 +149,11 @@ def _smoothed(grid: NDArray, deviation: float) -> NDArray:
 FLAWS, NETWORK, SUBJECT = "flaws", "network", "subject"
 LIKENESSES = {
     "fine-texture": Likeness(partial(_in_tiles, 1), 16, smoothing=2.5),
-    "texture": Likeness(partial(_in_tiles, 2), 64, smoothing=1.25),
-    "fine-places": Likeness(partial(_in_overview, 2, 2), 128, 8, smoothing=1.25),
-    "places": Likeness(partial(_in_overview, 4, 1), 128, 8, smoothing=1.25),
+    "texture": Likeness(partial(_in_tiles, 2), 64),
+    "fine-places": Likeness(partial(_in_overview, 2, 2), 128, 8),
+    "places": Likeness(partial(_in_overview, 4, 1), 128, 8),
     "coarse-places": Likeness(partial(_in_overview, 8, 1), 128, 8),
-    "cell-places": Likeness(_as_cells, 128, 25),
-    NETWORK: Likeness(_by_network, 32, 1),
+    "cell-places": Likeness(_as_cells, 128, 25, smoothing=0.8),
+    NETWORK: Likeness(_by_network, 32, 1, smoothing=0.8),
 }
 EXPERTS: dict[str, Expert] = {FLAWS: Flaws(), SUBJECT: Subject(), **LIKENESSES}

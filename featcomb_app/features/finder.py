@@ -80,7 +80,7 @@ class Finder:
             in_cells = np.column_stack([motion[:, :2], (motion @ (*middle, 1) - middle) / CELL])
             flags, grid = cv2.INTER_LINEAR + cv2.WARP_INVERSE_MAP, (width // CELL, height // CELL)
             evidence = cv2.warpAffine(
-                evidence, in_cells, grid, flags=flags, borderValue=float(evidence.min())
+                evidence, in_cells, grid, flags=flags, borderValue=min(0, float(evidence.min()))
             )
         across, down = ((point + 0.5) / (width, height)).clip(0, 1).tolist()
         return Look(evidence, score, (down, across))

@@ -9,16 +9,19 @@ from extractors.arrays import Floats
 
 #: Painted flaws are not real ones, so they are not trusted to choose fewer than this; time allows no more.
 FEWEST, MOST = 4, 5
-#: The least spread of good images' peaks. Evidence is a logarithm, so this is a share.
-_LEAST_SPREAD = 0.04
+#: How far good images' peaks usually spread in one expert's evidence, which is a logarithm.
+EXPERT_SPREAD = 0.15
 _SOFTNESS = 2
 
 
-def standard_scale(peaks: NDArray) -> Floats:
-    """The median of good images' `peaks`, and the spread of those above it. The top two may not be good."""
-    median, upper = np.median(peaks), np.sort(peaks)[len(peaks) // 2 :]
-    upper = upper[: max(2, len(upper) - 2)]
-    return np.array([median, max(1.2 * np.sqrt(np.mean((upper - median) ** 2)), _LEAST_SPREAD)], np.float32)
+def standard_scale(peaks: NDArray, expected_spread: float = 1) -> Floats:
+    """The median of good images' `peaks`, and the spread of those above it, leaning on what is expected.
+
+    The top two are left out, since they may not be good.
+    """
+    median = np.median(peaks)
+    squares = np.r_[(np.sort(peaks)[len(peaks) // 2 : -2] - median) ** 2, [expected_spread**2] * 3]
+    return np.array([median, np.sqrt(squares.mean())], np.float32)
 
 
 def soft_average(maps: NDArray) -> NDArray:

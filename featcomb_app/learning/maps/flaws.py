@@ -30,7 +30,7 @@ def paint_flaws(
         shape = shape[: before.shape[0], : before.shape[1]]
         after = (before + shape[..., None] * (_filling(before, random) - before)).clip(0, 255)
         change = np.abs(after - before).max(axis=2)[shape > 0.4]
-        if change.size and np.sqrt((change**2).mean()) > max(4, 0.7 * busy.flat[place]):
+        if change.size and np.sqrt((change**2).mean()) > max(3, 0.7 * busy.flat[place]):
             number += 1
             painted[box], numbers[box][shape > 0.4] = after + 0.5, number
     return painted.reshape(pixels.shape), numbers
@@ -40,7 +40,7 @@ def _shape(reach: int, random: np.random.Generator) -> NDArray:
     """A wandering line or a ragged blob, from 0 to 1."""
     is_line, turn = reach > 10 and random.random() < 0.5, np.exp(2j * np.pi * random.random())
     if is_line:
-        points = np.cumsum(np.exp(1j * random.normal(0, 0.3, 8))) / 4.2
+        points = np.cumsum(np.exp(1j * random.normal(0, random.uniform(0, 0.4), 8))) / 4.2
     else:
         circle = np.exp(2j * np.pi * np.arange(9) / 9)
         points = random.uniform(0.4, 0.8, 9) * (circle.real + 1j * random.uniform(0.3, 1) * circle.imag)
@@ -70,5 +70,6 @@ def _filling(before: NDArray, random: np.random.Generator) -> NDArray:
     )
     grain = 1 + random.uniform(0, 0.6) * grain[..., None] / (grain.std() + 1e-6)
     tint = 1 + random.normal(0, 0.6, channels) * (channels > 1 and random.random() < 0.4)
+    strength = 0.1 * 12 ** random.random() * random.choice([-1, 1])
     surface = before if kind < 0.7 else before.mean(axis=(0, 1))
-    return (surface + 10) * np.exp(random.uniform(0.2, 1.2) * random.choice([-1, 1]) * tint * grain) - 10
+    return (surface + 10) * np.exp(strength * tint * grain) - 10

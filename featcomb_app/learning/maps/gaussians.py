@@ -25,8 +25,8 @@ _IMAGINED = 5
 
 
 def sample_descriptors(grid: Floats, count: int, random: np.random.Generator) -> Floats:
-    """Descriptors followed by their places. Half favour busy ones, since a plain ground is soon learnt."""
-    points = random.integers(grid.shape[0] * grid.shape[1], size=3 * count)
+    """Descriptors followed by their places. Busy ones are likelier, since a plain ground is soon learnt."""
+    points = random.choice(total := grid.shape[0] * grid.shape[1], min(total, 3 * count), replace=False)
     values = grid[np.divmod(points, grid.shape[1])]
     busy = values.std(axis=1) + 1e-3
     kept = np.argsort(random.exponential(size=len(busy)) / (busy + busy.mean()))[:count]
@@ -48,6 +48,7 @@ class Clusters:
 
     def __init__(self, samples: Floats, rows: Indices, *, count: int, place_weight: float, seed: int) -> None:
         random = np.random.default_rng(seed)
+        count = min(count, 1 + len(samples) // (4 * AXES))
         few = samples[random.permutation(len(samples))[: _SAMPLES_A_CLUSTER * max(count, 64)]]
         variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(few[:, :-2].T)))
         axes = axes[:, ::-1][:, : AXES - 2]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from extractors.arrays import Floats, Indices
 
-HIDDEN = 32
+HIDDEN = 64
 _BAGS_A_STEP, _REMEMBERED = 16, 16
 _RATE, _DECAY, _NOISE = 0.01, 0.03, 0.2
 
@@ -28,10 +28,10 @@ class Kind(IntEnum):
 #: For each kind: how many cells are tried anew, then the number and weight of the most suspicious cells
 #: that are learnt from, and of random ones.
 _LESSONS = {
-    Kind.SOUND: (112, 12, 1.2, 12, 0.8),
+    Kind.SOUND: (112, 8, 1.2, 8, 0.5),
     Kind.MASKED: (8, 3, 0.5, 8, 0.5),
-    Kind.PAINTED: (8, 3, 0.25, 8, 0.25),
-    Kind.SOMEWHERE: (112, 2, 1.0, 0, 0.0),
+    Kind.PAINTED: (8, 3, 0.15, 8, 0.15),
+    Kind.SOMEWHERE: (112, 6, 1.0, 0, 0.0),
 }
 
 

@@ -1,9 +1,9 @@
 """Learning what good images look like, and which experts tell best when one doesn't."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import chain, product
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from extractors.cells import CELL, shrink
 from extractors.local_views import OVERVIEW
 from featcomb_app.features.experts import EXPERTS, FLAWS, LIKENESSES, NETWORK, Patches, Sight
 from featcomb_app.features.finder import LONGEST_SIDE, Finder, FinderSettings
-from featcomb_app.learning.maps.choosing import choose_experts, peaks_of, standard_scale
+from featcomb_app.learning.maps.choosing import EXPERT_SPREAD, choose_experts, peaks_of, standard_scale
 from featcomb_app.learning.maps.flaws import paint_flaws
 from featcomb_app.learning.maps.gaussians import Clusters, sample_descriptors
 from featcomb_app.learning.maps.perceptron import Bags, fit_perceptron
@@ -24,40 +24,43 @@ from featcomb_app.training.finding.photos import Finding, Photos, drifted, finde
 SIDE = 256
 #: Bounds on the images that are learnt from, that get copies, that experts are tried on, and painted.
 _MOST_IMAGES, _MOST_COPIES, _MOST_TRIED, _MOST_PAINTED = 150, 40, 64, 21
-_DESCRIPTORS, _CELLS, _STEPS = 50_000, 200_000, 250
+_DESCRIPTORS, _CELLS, _MOST_STEPS = 50_000, 200_000, 250
 #: How far painted flaws may reach, in pixels. Most are small, since large ones are easy for every expert.
 _GRADES = (10, 20, 64)
 #: A real defect counts as this many painted ones.
 _REAL_WEIGHT = 12
 #: A good image is a suspect above this score. Few are: the rest must have set the scale.
-_SUSPECT_SCORE = 6
+_SUSPECT_SCORE = 7
 
 
 def learn_normal(photos: Photos, patches: Patches | None = None) -> Finding:
     """Bad images only help to choose the experts, and none has a say in the finder that scores it."""
     panel = _Panel(photos, patches)
-    finding = panel.finding()
-    good = np.flatnonzero(~photos.is_bad)
-    worst = good[np.argsort(-finding.scores[good])][: max(2, len(good) // 100)]
-    usual = np.setdiff1d(good, worst)
-    offset, spread = standard_scale(finding.scores[usual])
-    suspects = worst[finding.scores[worst] > offset + _SUSPECT_SCORE * max(spread, 1)]
-    if not len(suspects):
-        return finding
-    panel.forget(suspects)
-    return replace(panel.finding(), suspects=tuple(sorted(suspects.tolist())))
+    first, good = panel.finding(), np.flatnonzero(~photos.is_bad)
+    # Among few images a bad one has much sway over what is usual, so less is asked of it at first.
+    if not (suspects := _outliers(first.scores, good, 3 + len(good) / 50)):
+        return first
+    second = panel.finding(without=suspects)
+    # They must stand out even more once they no longer teach what is usual.
+    confirmed = set(suspects) & set(_outliers(second.scores, good, _SUSPECT_SCORE))
+    return replace(second, suspects=tuple(sorted(confirmed))) if confirmed else first
+
+
+def _outliers(scores: Floats, good: Indices, least: float) -> list[int]:
+    worst = good[np.argsort(-scores[good])][: max(2, len(good) // 50)]
+    return worst[scores[worst] > min(least, _SUSPECT_SCORE)].tolist()
 
 
 class _Panel:
-    """Every expert, fitted without each fold in turn as it is needed."""
+    """Every expert, fitted without each fold in turn."""
 
     def __init__(self, photos: Photos, patches: Patches | None) -> None:
         self._photos, self._patches, self._folds = photos, patches, photos.folds()
-        self._aligner, self._trusted = _aligner(photos), ~photos.is_bad
+        self._aligner = _aligner(photos)
         self._likenesses = [name for name in LIKENESSES if patches or name != NETWORK]
         self._names = [FLAWS, *self._likenesses]
-        self._fitted: dict[tuple[str, int], dict[str, Floats]] = {}
-        rows = photos.sample(_MOST_IMAGES, self._trusted).tolist()
+        self._fitted: list[dict[str, dict[str, Floats]]] = []
+        rows = photos.sample(_MOST_IMAGES, ~photos.is_bad).tolist()
 
         def study(row: int) -> tuple[list, list[Floats]]:
             random, pixels = photos.random(row), self._load(row)
@@ -93,20 +96,21 @@ class _Panel:
             zip(self._likenesses, photos.mapper(cluster, range(len(self._likenesses))), strict=True)
         )
 
-    def forget(self, rows: Indices) -> None:
-        self._trusted[rows] = False
-        self._fitted.clear()
-
-    def finding(self) -> Finding:
+    def finding(self, without: Sequence[int] = ()) -> Finding:
         photos, folds = self._photos, self._folds
-        good, bad = (photos.sample(_MOST_TRIED, among).tolist() for among in (self._trusted, photos.is_bad))
-        self._fit(product(self._names, range(folds.max() + 2)))
+        trusted = ~photos.is_bad & ~np.isin(np.arange(len(folds)), without)
+        good, bad = (photos.sample(_MOST_TRIED, among).tolist() for among in (trusted, photos.is_bad))
+        self._fitted = list(
+            photos.mapper(self._fit, [trusted & (folds != fold) for fold in range(folds.max() + 2)])
+        )
         clean = list(photos.mapper(lambda row: self._evidence(self._load(row), folds[row]), good))
         real = list(photos.mapper(lambda row: self._evidence(self._load(row), folds[row]), bad))
         shaken, painted = zip(
             *photos.mapper(self._practise, enumerate(np.resize(good, _MOST_PAINTED))), strict=True
         )
-        scales = np.array([standard_scale(peaks_of(clean, [expert])) for expert in range(len(self._names))])
+        scales = np.array(
+            [standard_scale(peaks_of(clean, [expert]), EXPERT_SPREAD) for expert in range(len(self._names))]
+        )
         clean, usual, flawed = (
             [(region - scales[:, :1]) / scales[:, 1:] for region in regions]
             for regions in (clean, chain(clean, *shaken), chain(real, *painted))
@@ -122,7 +126,7 @@ class _Panel:
         finders = []
         for fold, kept in enumerate(choices):
             experts = {
-                self._names[one]: self._fitted[self._names[one], fold] | {"scale": scales[one]}
+                self._names[one]: self._fitted[fold][self._names[one]] | {"scale": scales[one]}
                 for one in kept
             }
             settings = replace(self._aligner.settings, experts=tuple(experts))
@@ -145,18 +149,12 @@ class _Panel:
     def _evidence(self, pixels: Pixels, fold: int) -> Floats:
         sight = self._sight(pixels)
         return np.array(
-            [EXPERTS[name].evidence(sight, self._fitted[name, fold]).ravel() for name in self._names]
+            [EXPERTS[name].evidence(sight, self._fitted[fold][name]).ravel() for name in self._names]
         )
 
-    def _fit(self, wanted: Iterable[tuple[str, int]]) -> None:
-        def fit(key: tuple[str, int]) -> dict[str, Floats]:
-            name, usable, seed = key[0], self._trusted & (self._folds != key[1]), self._photos.seed
-            if name == FLAWS:
-                return fit_perceptron(self._bags, usable, _STEPS, seed)
-            return self._clusters[name].fit(usable)
-
-        missing = [key for key in wanted if key not in self._fitted]
-        self._fitted.update(zip(missing, self._photos.mapper(fit, missing), strict=True))
+    def _fit(self, usable: NDArray[np.bool_]) -> dict[str, dict[str, Floats]]:
+        flaws = fit_perceptron(self._bags, usable, min(150 + usable.sum(), _MOST_STEPS), self._photos.seed)
+        return {FLAWS: flaws} | {name: clusters.fit(usable) for name, clusters in self._clusters.items()}
 
     def _load(self, row: int) -> Pixels:
         return self._aligner.aligned(self._photos.load(row, self._aligner.shape_for))[0]

@@ -44,10 +44,12 @@ class Photos:
         return self.random().permutation(np.flatnonzero(among))[:count]
 
     def folds(self) -> Indices:
-        """Good images of one group alone are held out singly, for want of anything better."""
-        groups = self.groups if len(set(self.groups[~self.is_bad])) > 1 else np.arange(len(self.groups))
-        good_first = stratified_folds(self.is_bad.astype(int), groups, count=FOLDS, seed=self.seed)
-        return np.unique(good_first, return_inverse=True)[1]
+        """If one fold would take every good image, they are held out singly, for want of anything better."""
+        for groups in (self.groups, np.arange(len(self.groups))):
+            folds = stratified_folds(self.is_bad.astype(int), groups, count=FOLDS, seed=self.seed)
+            if np.ptp(folds[~self.is_bad]):
+                break
+        return np.unique(folds, return_inverse=True)[1]
 
     def channels(self) -> int:
         rows = self.sample(8, ~self.is_bad).tolist() + self.sample(8, self.is_bad).tolist()
