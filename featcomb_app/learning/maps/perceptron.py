@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from extractors.arrays import Floats, Indices
 
 HIDDEN = 64
-_BAGS_A_STEP, _REMEMBERED = 16, 16
+_BAGS_A_STEP, _REMEMBERED, _MOST_TRIES = 16, 8, 128
 _RATE, _DECAY, _NOISE = 0.01, 0.03, 0.2
 
 
@@ -25,90 +25,97 @@ class Kind(IntEnum):
     SOMEWHERE = 3
 
 
-#: For each kind: how many cells are tried anew, then the number and weight of the most suspicious cells
-#: that are learnt from, and of random ones.
+#: The number and weight of a bag's most suspicious cells that a step learns from, then of random ones.
 _LESSONS = {
-    Kind.SOUND: (112, 8, 1.2, 8, 0.5),
-    Kind.MASKED: (8, 3, 0.5, 8, 0.5),
-    Kind.PAINTED: (8, 3, 0.15, 8, 0.15),
-    Kind.SOMEWHERE: (112, 6, 1.0, 0, 0.0),
+    Kind.SOUND: (8, 1.2, 8, 0.5),
+    Kind.MASKED: (3, 0.5, 8, 0.5),
+    Kind.PAINTED: (3, 0.15, 8, 0.15),
+    Kind.SOMEWHERE: (6, 1.0, 0, 0.0),
 }
+
+#: The row of an image, a kind, and `(count, features)` cells, the oddest first.
+Bag = tuple[int, Kind, NDArray[np.int8]]
 
 
 class Bags:
-    """Each bag is the row of its image, its kind, and `(count, features)` cells, the oddest first."""
-
-    def __init__(self, bags: Sequence[tuple[int, Kind, NDArray[np.int8]]]) -> None:
+    def __init__(self, bags: Sequence[Bag]) -> None:
         rows, kinds, cells = zip(*bags, strict=True)
         self.rows, self.kinds, self.cells = np.array(rows), np.array(kinds), np.concatenate(cells)
         self.sizes = np.array([len(one) for one in cells])
         self.starts = np.cumsum(self.sizes) - self.sizes
 
     def draw(self, bags: Indices, count: int, random: np.random.Generator) -> Indices:
-        return (
-            self.starts[bags, None] + random.integers(2**31, size=(len(bags), count)) % self.sizes[bags, None]
-        )
+        offsets = random.integers(2**31, size=(len(bags), count)) % self.sizes[bags, None]
+        return self.starts[bags, None] + offsets
 
 
 def odds(cells: NDArray, arrays: Mapping[str, NDArray]) -> Floats:
     """The log odds that each cell, along the last axis, is flawed."""
-    hidden = cells.reshape(-1, cells.shape[-1]).astype(np.float32) @ arrays["weights"] + arrays["biases"]
-    return (np.maximum(hidden, 0) @ arrays["votes"] + arrays["prior"]).reshape(cells.shape[:-1])
+    hidden = cells.reshape(-1, cells.shape[-1]).astype(np.float32) @ arrays["weights"]
+    hidden += arrays["biases"]
+    return (np.maximum(hidden, 0, out=hidden) @ arrays["votes"] + arrays["prior"]).reshape(cells.shape[:-1])
 
 
 def fit_perceptron(bags: Bags, usable: NDArray[np.bool_], steps: int, seed: int) -> dict[str, Floats]:
-    """Adam on the logistic loss, from the bags of the images that are `usable`."""
+    """From the bags of the images that are `usable`, of which some must be sound."""
     random = np.random.default_rng(seed)
-    pools = {
-        kind: pool for kind in Kind if len(pool := np.flatnonzero(usable[bags.rows] & (bags.kinds == kind)))
-    }
-    usual = bags.cells[
-        bags.draw(random.choice(np.concatenate([*pools.values()][:1]), 256), 16, random).ravel()
-    ]
-    centre, spread = usual.mean(axis=0, dtype=np.float32), usual.std(axis=0, dtype=np.float32) + 1
-    depth = len(centre)
-    noise = _NOISE * random.standard_normal((4096, depth), np.float32)
-    values = random.normal(0, 0.05, (depth + 2) * HIDDEN + 1).astype(np.float32)
-    weights, (biases, votes), prior = (
-        values[:-1].reshape(-1, HIDDEN)[:-2],
-        values[:-1].reshape(-1, HIDDEN)[-2:],
-        values[-1:],
+    pools = {kind: np.flatnonzero(usable[bags.rows] & (bags.kinds == kind)) for kind in Kind}
+    network = _Network(
+        bags.cells[bags.draw(random.choice(pools[Kind.SOUND], 256), 16, random).ravel()], random
     )
-    votes *= 4
-    momentum, power = np.zeros((2, len(values)), np.float32)
     suspicious = bags.starts[:, None] + np.arange(_REMEMBERED) % bags.sizes[:, None]
-
-    def on_raw_cells() -> dict[str, Floats]:
-        scaled = weights / spread[:, None]
-        return {"weights": scaled, "biases": biases - centre @ scaled, "votes": votes, "prior": prior}
-
     for step in range(1, steps + 1):
-        arrays, picked, shares, truths = on_raw_cells(), [], [], []
+        arrays, lessons = network.arrays(), []
         for kind, pool in pools.items():
-            if kind is Kind.SOMEWHERE and step < steps // 5:
-                continue  # Until it knows some flaws, it would settle on the wrong cells.
-            tries, top, top_weight, others, others_weight = _LESSONS[kind]
+            # Until it knows some flaws, it would settle on the wrong cells of images without masks.
+            if not len(pool) or (kind is Kind.SOMEWHERE and step < steps // 5):
+                continue
+            top, top_weight, others, others_weight = _LESSONS[kind]
+            # Enough to try each cell about twice in all.
+            tries = min(max(others, 1 + 2 * bags.sizes[pool].sum() // (steps * _BAGS_A_STEP)), _MOST_TRIES)
             batch = pool[random.integers(len(pool), size=_BAGS_A_STEP)]
             fresh = bags.draw(batch, tries, random)
             tried = np.hstack([suspicious[batch], fresh])
-            order = np.argsort(-odds(bags.cells[tried], arrays), axis=1)[:, :_REMEMBERED]
+            order = np.argsort(-odds(bags.cells.take(tried, axis=0), arrays), axis=1)[:, :_REMEMBERED]
             suspicious[batch] = best = np.take_along_axis(tried, order, axis=1)
             for cells, weight in ((best[:, :top], top_weight), (fresh[:, :others], others_weight)):
-                picked.append(cells.ravel())
-                shares.append(np.full(cells.size, weight / max(cells.size, 1), np.float32))
-                truths.append(np.full(cells.size, kind is not Kind.SOUND))
-        inputs = (bags.cells[np.concatenate(picked)] - centre) / spread
-        inputs += noise[random.integers(len(noise) - len(inputs)) :][: len(inputs)]
-        hidden = np.maximum(inputs @ weights + biases, 0)
-        errors = ((np.tanh((hidden @ votes + prior) / 2) + 1) / 2 - np.concatenate(truths)) * np.concatenate(
-            shares
+                shares = np.full(cells.size, weight / max(cells.size, 1), np.float32)
+                lessons.append((cells.ravel(), np.full(cells.size, kind is not Kind.SOUND), shares))
+        picked, is_flawed, shares = map(np.concatenate, zip(*lessons, strict=True))
+        network.learn(bags.cells[picked], is_flawed, shares, step, _RATE * min(1, 2.02 - 2 * step / steps))
+    return network.arrays()
+
+
+class _Network:
+    """Adam on the logistic loss, from standardised inputs with a little noise."""
+
+    def __init__(self, usual: NDArray[np.int8], random: np.random.Generator) -> None:
+        self._centre, self._spread = (
+            usual.mean(axis=0, dtype=np.float32),
+            usual.std(axis=0, dtype=np.float32) + 1,
         )
-        blame = errors[:, None] * votes * (hidden > 0)
+        self._random, self._noise = random, _NOISE * random.standard_normal(usual.shape, np.float32)
+        self._values = random.normal(0, 0.05, (usual.shape[1] + 2) * HIDDEN + 1).astype(np.float32)
+        layers, self._prior = self._values[:-1].reshape(-1, HIDDEN), self._values[-1:]
+        self._weights, self._biases, self._votes = layers[:-2], layers[-2], layers[-1]
+        self._votes *= 4
+        self._momentum, self._power = np.zeros((2, len(self._values)), np.float32)
+
+    def arrays(self) -> dict[str, Floats]:
+        weights = self._weights / self._spread[:, None]
+        biases = self._biases - self._centre @ weights
+        return {"weights": weights, "biases": biases, "votes": self._votes, "prior": self._prior}
+
+    def learn(self, cells: NDArray, is_flawed: NDArray, shares: Floats, step: int, rate: float) -> None:
+        inputs = (cells - self._centre) / self._spread
+        inputs += self._noise[self._random.integers(len(self._noise) - len(inputs)) :][: len(inputs)]
+        hidden = np.maximum(inputs @ self._weights + self._biases, 0)
+        errors = ((np.tanh((hidden @ self._votes + self._prior) / 2) + 1) / 2 - is_flawed) * shares
+        blame = errors[:, None] * self._votes * (hidden > 0)
         slope = np.concatenate(
             [(inputs.T @ blame).ravel(), blame.sum(axis=0), errors @ hidden, [errors.sum()]]
         )
-        momentum += 0.1 * (slope - momentum)
-        power += 0.01 * (slope**2 - power)
-        rate = _RATE * min(1, 2.02 - 2 * step / steps)
-        values -= rate * (momentum / (np.sqrt(power / (1 - 0.99**step)) + 1e-6) + _DECAY * values)
-    return on_raw_cells()
+        self._momentum += 0.1 * (slope - self._momentum)
+        self._power += 0.01 * (slope**2 - self._power)
+        direction = self._momentum / (np.sqrt(self._power / (1 - 0.99**step)) + 1e-6)
+        self._values -= rate * (direction + _DECAY * self._values)

@@ -1,5 +1,6 @@
 """Learning where defects are from good and bad images, with masks for all, some or none."""
 
+from dataclasses import replace
 from itertools import chain
 
 import cv2
@@ -9,16 +10,15 @@ from numpy.typing import NDArray
 from extractors.cells import CELL, shrink
 from featcomb_app.features.experts import FLAWS, Sight
 from featcomb_app.features.finder import FinderSettings
+from featcomb_app.learning.maps.choosing import beats_chance
 from featcomb_app.learning.maps.flaws import paint_flaws
-from featcomb_app.learning.maps.perceptron import Bags, Kind, fit_perceptron
+from featcomb_app.learning.maps.perceptron import Bag, Bags, Kind, fit_perceptron
 from featcomb_app.training.finding.photos import Finding, Photos, drifted, finder_of
 
 SIDE = 384
 #: Bounds on what is learnt from: images of each kind, cells, and images that get painted or drifted copies.
 _MOST_IMAGES, _MOST_CELLS, _MOST_COPIES = 600, 1_000_000, 64
 _FLAWS_A_COPY, _CELLS_A_FLAW = 12, 32
-
-Bag = tuple[int, Kind, NDArray[np.int8]]
 
 
 def learn_defects(photos: Photos) -> Finding:
@@ -46,7 +46,8 @@ def learn_defects(photos: Photos) -> Finding:
     fitted = photos.mapper(
         lambda fold: fit_perceptron(bags, folds != fold, steps, photos.seed), range(folds.max() + 2)
     )
-    return photos.finding([finder_of(settings, {FLAWS: one}) for one in fitted], folds)
+    found = photos.finding([finder_of(settings, {FLAWS: one}) for one in fitted], folds)
+    return replace(found, is_useful=beats_chance(found.scores[~photos.is_bad], found.scores[photos.is_bad]))
 
 
 def good_bags(row: int, sights: list[Sight], quota: int, random: np.random.Generator) -> list[Bag]:

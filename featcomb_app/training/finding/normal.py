@@ -103,8 +103,8 @@ class _Panel:
         self._fitted = list(
             photos.mapper(self._fit, [trusted & (folds != fold) for fold in range(folds.max() + 2)])
         )
-        clean = list(photos.mapper(lambda row: self._evidence(self._load(row), folds[row]), good))
-        real = list(photos.mapper(lambda row: self._evidence(self._load(row), folds[row]), bad))
+        clean = list(photos.mapper(lambda row: self._evidence(self._load(row), row), good))
+        real = list(photos.mapper(lambda row: self._evidence(self._load(row), row), bad))
         shaken, painted = zip(
             *photos.mapper(self._practise, enumerate(np.resize(good, _MOST_PAINTED))), strict=True
         )
@@ -139,18 +139,17 @@ class _Panel:
         number, row = turn
         random, pixels = self._photos.random(row, number), self._load(row)
         painted, numbers = paint_flaws(pixels, 6, random, _GRADES[number % len(_GRADES)])
-        evidence = self._evidence(painted, self._folds[row])
-        masks = (shrink(np.float32(numbers == one + 1), CELL).ravel() > 0 for one in range(numbers.max()))
-        copies = [drifted(pixels, random)] if number % 2 else []
-        return [self._evidence(one, self._folds[row]) for one in copies], [
-            evidence[:, mask] for mask in masks
-        ]
-
-    def _evidence(self, pixels: Pixels, fold: int) -> Floats:
-        sight = self._sight(pixels)
-        return np.array(
-            [EXPERTS[name].evidence(sight, self._fitted[fold][name]).ravel() for name in self._names]
+        evidence = self._evidence(painted, row)
+        masks = (
+            shrink((numbers == one + 1).astype(np.float32), CELL).ravel() > 0 for one in range(numbers.max())
         )
+        copies = [drifted(pixels, random)] if number % 2 else []
+        return [self._evidence(one, row) for one in copies], [evidence[:, mask] for mask in masks]
+
+    def _evidence(self, pixels: Pixels, row: int) -> Floats:
+        """`(experts, cells)`, from those that are blind to the row."""
+        sight, fitted = self._sight(pixels), self._fitted[self._folds[row]]
+        return np.array([EXPERTS[name].evidence(sight, fitted[name]).ravel() for name in self._names])
 
     def _fit(self, usable: NDArray[np.bool_]) -> dict[str, dict[str, Floats]]:
         flaws = fit_perceptron(self._bags, usable, min(150 + usable.sum(), _MOST_STEPS), self._photos.seed)

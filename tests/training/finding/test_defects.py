@@ -20,6 +20,7 @@ def finding():
 def test_defects_are_found_without_every_mask(masks):
     found = learn_defects(photos(GOOD, BAD, masks))
     assert found.scores[12:].min() > found.scores[:12].max()
+    assert found.is_useful
     assert max(map(miss, found.peaks[12:], MASKS)) < 2
 
 
@@ -45,7 +46,7 @@ def test_the_number_of_threads_changes_nothing(finding):
 def test_copies_in_one_group_do_not_flatter_labels_that_mean_nothing():
     images = [surface(seed // 3) for seed in range(48)]
     found = learn_defects(photos(images[:24], images[24:], groups=np.arange(48) // 3))
-    assert (found.scores[24:, None] > found.scores[:24]).mean() < 0.8
+    assert not found.is_useful
 
 
 def test_a_flaw_ten_pixels_wide_is_found_in_a_long_strip(finding):

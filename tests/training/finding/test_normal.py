@@ -41,7 +41,7 @@ def test_a_network_is_kept_where_only_it_sees_the_real_defects():
     def patches(pixels):
         """It reads a mark in the lowest bit."""
         noise = np.random.default_rng(int(pixels.sum())).normal(0, 0.05, (6, 8, 40))
-        return shrink(np.float32(pixels & 1), 16)[..., None] + noise
+        return (shrink(np.float32(pixels & 1), 16)[..., None] > 0.9) + noise
 
     def marked(seed):
         pixels = surface(seed) & 254
