@@ -15,13 +15,15 @@ from extractors.encoding.words import k_means
 
 #: Descriptors are projected on this many axes, of which the last two are their place.
 AXES = 32
-#: Distances are scaled so that this is a usual one in every cluster.
+#: Distances are scaled down until this is a usual one in every cluster.
 USUAL = 6
 _SAMPLES_A_CLUSTER = 40
 #: A cluster that fewer images share may be a flaw that was taken for good.
 _FEWEST_IMAGES = 3
 #: Each cluster has this many imagined members, spread like those of all.
 _IMAGINED = 5
+#: Even a flat or saturated patch may get this much noise, in log intensity.
+_GRAIN = 0.008
 
 
 def sample_descriptors(grid: Floats, count: int, random: np.random.Generator) -> Floats:
@@ -71,14 +73,14 @@ class Clusters:
         offsets = [one - mean for one, mean in zip(members, means, strict=True)]
         scatters = np.array([one.T @ one for one in offsets], np.float64)
         pooled = scatters.sum(axis=0) / counts.sum()
-        floor = 0.02 * pooled + (5e-4 * np.trace(pooled) / AXES + 1e-6) * np.eye(AXES)
+        floor = 0.02 * pooled + (5e-4 * np.trace(pooled) / AXES + _GRAIN**2) * np.eye(AXES)
         covariances = (scatters + _IMAGINED * pooled) / (counts + _IMAGINED)[:, None, None] + floor
         whitening = np.linalg.inv(np.linalg.cholesky(covariances)).mT.astype(np.float32, order="C")
         # Highlights and edges have long tails. Each cluster is judged by its own, or they would take every
         # peak.
         for matrix, one in zip(whitening, offsets, strict=True):
             tail = (_squares(one @ matrix) ** 3).sum() + _IMAGINED * USUAL**6
-            matrix *= USUAL / (tail / (len(one) + _IMAGINED)) ** (1 / 6)
+            matrix *= min(1, USUAL / (tail / (len(one) + _IMAGINED)) ** (1 / 6))
         return self._borders | {"means": means, "whitening": whitening}
 
 

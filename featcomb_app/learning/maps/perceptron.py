@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from extractors.arrays import Floats, Indices
 
 HIDDEN = 64
-_BAGS_A_STEP, _REMEMBERED, _MOST_TRIES = 16, 8, 128
+_BAGS_A_STEP, _REMEMBERED, _MOST_TRIES = 16, 16, 128
 _RATE, _DECAY, _NOISE = 0.01, 0.03, 0.2
 
 
@@ -29,8 +29,8 @@ class Kind(IntEnum):
 _LESSONS = {
     Kind.SOUND: (8, 1.2, 8, 0.5),
     Kind.MASKED: (3, 0.5, 8, 0.5),
-    Kind.PAINTED: (3, 0.15, 8, 0.15),
-    Kind.SOMEWHERE: (6, 1.0, 0, 0.0),
+    Kind.PAINTED: (3, 0.1, 8, 0.1),
+    Kind.SOMEWHERE: (10, 1.0, 0, 0.0),
 }
 
 #: The row of an image, a kind, and `(count, features)` cells, the oddest first.
@@ -71,8 +71,10 @@ def fit_perceptron(bags: Bags, usable: NDArray[np.bool_], steps: int, seed: int)
             if not len(pool) or (kind is Kind.SOMEWHERE and step < steps // 5):
                 continue
             top, top_weight, others, others_weight = _LESSONS[kind]
-            # Enough to try each cell about twice in all.
-            tries = min(max(others, 1 + 2 * bags.sizes[pool].sum() // (steps * _BAGS_A_STEP)), _MOST_TRIES)
+            if kind is Kind.SOMEWHERE:
+                top_weight *= len(pool) / (len(pool) + len(pools[Kind.MASKED]))
+            # Enough to try each cell about three times in all.
+            tries = min(max(others, 1 + 3 * bags.sizes[pool].sum() // (steps * _BAGS_A_STEP)), _MOST_TRIES)
             batch = pool[random.integers(len(pool), size=_BAGS_A_STEP)]
             fresh = bags.draw(batch, tries, random)
             tried = np.hstack([suspicious[batch], fresh])

@@ -42,7 +42,7 @@ def learn_defects(photos: Photos) -> Finding:
         return rest + [(row, Kind.MASKED, _cells_under(mask, one, random)) for one in sights]
 
     bags, folds = Bags(list(chain.from_iterable(photos.mapper(study, good + bad)))), photos.folds()
-    steps = int(np.clip(1.5 * len(good + bad), 200, 1000))
+    steps = int(np.clip(1.5 * len(good + bad), 150, 600))
     fitted = photos.mapper(
         lambda fold: fit_perceptron(bags, folds != fold, steps, photos.seed), range(folds.max() + 2)
     )
