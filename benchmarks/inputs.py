@@ -4,11 +4,13 @@ import shutil
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 import featcomb_app
 from benchmarks import datasets
 from benchmarks.measuring import SCRATCH, featcomb, run_parts, seconds, show
 from benchmarks.scale import crops
-from benchmarks.speed import photograph
+from benchmarks.speed import folder_of, photograph
 from featcomb_app.presets import PRESETS
 
 
@@ -32,6 +34,7 @@ INPUTS = {
 def time_all(name: str) -> None:
     folder, model = INPUTS[name](), SCRATCH / "inputs.model"
     images = datasets.images_in(folder).sample(200)
+    held_back = crops(SCRATCH / "held-back", 2, 100, 64, ".png", skip=600)
     for preset in PRESETS:
         commands = {
             "train": (folder, "-o", model, "--preset", preset, "--no-cache"),
@@ -40,7 +43,7 @@ def time_all(name: str) -> None:
             "inspect": (model,),
         }
         if preset == "default":
-            commands |= {"evaluate": (model, folder), "audit": (folder, "--no-cache")}
+            commands |= {"evaluate": (model, held_back), "audit": (folder, "--no-cache")}
             commands["compare"] = (
                 folder,
                 "--train-per-class",
@@ -59,5 +62,28 @@ def time_all(name: str) -> None:
         show(f"{name}, {preset}", ", ".join(f"{command} {time:.2f}" for command, time in times.items()))
 
 
+def tasks() -> None:
+    """The other tasks on 300 JPEGs, whose labels mean nothing."""
+    paths, model = (
+        datasets.images_in(datasets.root() / "caltech101").sample(300).paths,
+        SCRATCH / "inputs.model",
+    )
+    folder = folder_of(datasets.Images(paths, np.arange(300)), "tasks", 300)
+    for task, labels in {"tags": ["a|b", "b", "c"], "number": [1, 2.5, 40], "anomaly": ["good"] * 3}.items():
+        listed = datasets.Images(paths, np.resize(labels, 300)).write_list(SCRATCH / "tasks.csv")
+        commands = {
+            "train": (listed, "-o", model, "--task", task, "--no-cache"),
+            "classify": (model, paths[0]),
+            "label": (model, folder, "-o", SCRATCH / "labels.csv", "--overwrite"),
+        }
+        show(
+            task,
+            ", ".join(
+                f"{command} {featcomb(command, *arguments).seconds:.2f}"
+                for command, arguments in commands.items()
+            ),
+        )
+
+
 if __name__ == "__main__":
-    run_parts(__doc__, {name: partial(time_all, name) for name in INPUTS})
+    run_parts(__doc__, {name: partial(time_all, name) for name in INPUTS} | {"tasks": tasks})

@@ -16,7 +16,7 @@ from extractors.frame import Frame
 from extractors.grid import Descriptors
 from featcomb_app.images.decode import decode
 from featcomb_app.images.view import View
-from featcomb_app.learning.kernels.kernel import cross_distances, kernel, mean_distance, pairwise_distances
+from featcomb_app.learning.kernels.kernel import ChiSquaredKernel
 from featcomb_app.learning.solvers.svm import fit_svm
 from featcomb_app.parallel.workers import Workers
 
@@ -60,10 +60,10 @@ def measure(protocol: str, train_count: int) -> None:
             known, unknown = np.split(
                 features[key].unpack(np.array([row[key] for row in packed])), [len(train)]
             )
-            distances = pairwise_distances("chi2", known)
-            scale = mean_distance(distances)
-            coefficients, bias = fit_svm(kernel(distances, scale), labels, len(classes))
-            scores = kernel(cross_distances("chi2", unknown, known), scale) @ coefficients + bias
+            distances = ChiSquaredKernel().pairwise_distances(known)
+            kernel = ChiSquaredKernel().scaled_to(distances)
+            coefficients, bias = fit_svm(kernel(distances), labels, len(classes))
+            scores = kernel(kernel.cross_distances(unknown, known)) @ coefficients + bias
             return accuracy_of(test.labels, classes[scores.argmax(axis=1)].tolist())
 
         for (coding, share), result in zip(features, workers.map(accuracy, features), strict=True):

@@ -1,7 +1,6 @@
 """The paper preset against the same pipeline on stock libraries, which is timed on samples and scaled."""
 
 import json
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -19,8 +18,9 @@ from extractors import vocabularies
 from extractors.encoding import words
 from extractors.table import PAPER
 from featcomb_app.features.provider import FeatureProvider
+from featcomb_app.features.samples import Sample
 from featcomb_app.features.scanning import scan
-from featcomb_app.learning.kernels.kernel import cross_distances, kernel, mean_distance, pairwise_distances
+from featcomb_app.learning.kernels.kernel import ChiSquaredKernel
 from featcomb_app.model.predictor import Predictor
 from featcomb_app.parallel.processes import ProcessWorkers
 
@@ -29,11 +29,11 @@ SAMPLE = 160
 
 def chi_squared() -> None:
     rows, others = np.random.default_rng(0).dirichlet(np.ones(2000), (2, 1024)).astype(np.float32)
-    cross_distances("chi2", rows[:8], others)
+    ChiSquaredKernel().cross_distances(rows[:8], others)
     theirs, ours = side_by_side(
         3,
         partial(seconds, lambda: additive_chi2_kernel(rows, others)),
-        partial(seconds, lambda: cross_distances("chi2", rows, others)),
+        partial(seconds, lambda: ChiSquaredKernel().cross_distances(rows, others)),
     )
     show(
         "Chi-squared, 1024 x 1024 dense histograms, one core",
@@ -70,7 +70,7 @@ def whole_job() -> None:
             list(FeatureProvider(recipe, list(PAPER), workers, None).features(scans))
 
         # As in training, on processes that have started. Each image is decoded again, as the baseline's is.
-        scans = [replace(one, kept=None) for one in scan(sample, recipe.view, workers, None)]
+        scans = [Sample(one) for one in scan(sample, recipe.view, workers, None, keep=False)]
         extract_ours()
         theirs, ours = side_by_side(3, partial(seconds, extract_stock), partial(seconds, extract_ours))
         show(
@@ -117,10 +117,10 @@ def _stock_vocabularies(paths: list, parallel: Parallel) -> dict[str, KMeans]:
 def _stock_svm_seconds(predictor: Predictor) -> float:
     """One point of the curve on a real kernel, scaled to eight points and the final fit."""
     name, packed = next(iter(predictor.model.machine.stored.items()))
-    distances = pairwise_distances("chi2", PAPER[name].unpack(packed))
+    distances = ChiSquaredKernel().pairwise_distances(PAPER[name].unpack(packed))
     gram, labels = (
-        kernel(distances, mean_distance(distances)).astype(np.float64),
-        predictor.model.stored_labels,
+        ChiSquaredKernel().scaled_to(distances)(distances).astype(np.float64),
+        predictor.model.stored_strata,
     )
     machine = OneVsRestClassifier(SVC(C=1000, kernel="precomputed"))
     return seconds(lambda: cross_val_predict(machine, gram, labels, cv=5)) * (len(PAPER) + 0.3) / cpu_count()

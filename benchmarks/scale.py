@@ -63,16 +63,18 @@ def large_set() -> None:
 def landmarks() -> None:
     listed = datasets.fashion_mnist(SCRATCH, "train")[:EXACT_LIMIT].write_list(SCRATCH / "fashion.csv")
     for name, limit in (("Exact kernel", EXACT_LIMIT), ("Landmarks", EXACT_LIMIT - 1)):
-        with mock.patch("featcomb_app.training.fitting.EXACT_LIMIT", limit):
+        with mock.patch("featcomb_app.learning.solvers.landmarks.EXACT_LIMIT", limit):
             featcomb_app.train(listed, cache=False).save(SCRATCH / "switch.model")
         show(f"{name}, {EXACT_LIMIT} images", f"test accuracy {_accuracy(SCRATCH / 'switch.model'):.2f}")
 
 
-def crops(folder: Path, classes: int, per_class: int, side: int, suffix: str) -> Path:
-    """A class is random crops of one photograph."""
+def crops(folder: Path, classes: int, per_class: int, side: int, suffix: str, skip: int = 0) -> Path:
+    """A class is random crops of one photograph. ``skip`` passes over so many photographs."""
     shutil.rmtree(folder, ignore_errors=True)
     random = np.random.default_rng(0)
-    for label, source in enumerate(datasets.images_in(datasets.root() / "flower17").sample(classes).paths):
+    for label, source in enumerate(
+        datasets.images_in(datasets.root() / "flower17").sample(skip + classes).paths[skip:]
+    ):
         (folder / str(label)).mkdir(parents=True)
         photograph = Image.open(source)
         for number in range(per_class):
@@ -84,11 +86,10 @@ def crops(folder: Path, classes: int, per_class: int, side: int, suffix: str) ->
 
 def many_classes() -> None:
     folder, model = crops(SCRATCH / "many", 1000, 10, 64, ".jpg"), SCRATCH / "many.model"
-    run = featcomb("train", folder, "-o", model, "--no-cache", "--json")
-    estimate = 100 * json.loads(run.output)["estimated_accuracy"]
+    run = featcomb("train", folder, "-o", model, "--no-cache")
     show(
         "1,000 classes of 10 images",
-        f"{run}; model {model.stat().st_size / 1e6:.0f} MB; estimated accuracy {estimate:.1f}",
+        f"{run}; model {model.stat().st_size / 1e6:.0f} MB",
     )
 
 

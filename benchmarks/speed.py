@@ -1,5 +1,6 @@
-"""The default and fast presets against ResNet-18, as whole processes on the same cores."""
+"""The default and fast presets against ResNet-18 in ONNX Runtime, as whole processes on the same cores."""
 
+import os
 import shutil
 import time
 from collections.abc import Callable
@@ -9,9 +10,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+import featcomb_app
 from benchmarks import datasets
 from benchmarks.datasets import Images
 from benchmarks.measuring import SCRATCH, featcomb, python, run_parts, seconds, show, side_by_side
+from benchmarks.resnet import PRECISIONS, ResNet18, vector_instructions
 
 LABELLED = 2000
 
@@ -47,15 +50,13 @@ def _model(protocol: str, preset: str = "default") -> Path:
 @cache
 def _head() -> Path:
     """ResNet's classifier. Its classes have no bearing on its speed."""
-    _resnet(
-        "train",
-        next(datasets.splits("eurosat-few"))[0].write_list(SCRATCH / "head.csv"),
-        SCRATCH / "head.npz",
-    )
+    listed = next(datasets.splits("eurosat-few"))[0].write_list(SCRATCH / "head.csv")
+    for precision in reversed(PRECISIONS):  # This also builds each network's file.
+        _resnet("train", listed, SCRATCH / "head.npz", precision)
     return SCRATCH / "head.npz"
 
 
-def _folder_of(images: Images, name: str, count: int) -> Path:
+def folder_of(images: Images, name: str, count: int) -> Path:
     folder = SCRATCH / name
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
@@ -64,22 +65,84 @@ def _folder_of(images: Images, name: str, count: int) -> Path:
     return folder
 
 
+def _against(ours: float, peers: list[float]) -> str:
+    return "; ".join(
+        f"{precision} {theirs:.3g} s, {theirs / ours:.2f}x"
+        for precision, theirs in zip(PRECISIONS, peers, strict=True)
+    )
+
+
+def _peers(command: str, *arguments: object) -> list[Callable[[], float]]:
+    return [partial(_resnet, command, *arguments, precision) for precision in PRECISIONS]
+
+
 def training() -> None:
     listed, _ = _training_list("scene15"), _head()
-    ours, theirs = _trained("scene15", "default")[1], _resnet("train", listed, SCRATCH / "timed.npz")
-    audit = _ours("audit", listed, "--no-cache")
-    show("Training on Scene-15", f"{ours:.1f} s against ResNet-18's {theirs:.1f} s: {theirs / ours:.2f}x")
-    show("Audit of the same images", f"{audit:.1f} s: {audit / ours:.2f} times training")
+    ours = _trained("scene15", "default")[1]
+    show(
+        "Training on Scene-15",
+        f"{ours:.1f} s; {_against(ours, side_by_side(1, *_peers('train', listed, SCRATCH / 'timed.npz')))}",
+    )
 
 
 def labelling() -> None:
-    for protocol, presets in (("scene15", ("default", "fast")), ("flower17", ("default",))):
-        folder = _folder_of(next(datasets.splits(protocol))[1], "unlabelled", LABELLED)
-        contenders = [partial(_label, _model(protocol, preset), folder) for preset in presets]
-        theirs, *times = side_by_side(1, partial(_resnet, "classify", _head(), folder), *contenders)
-        for preset, ours in zip(presets, times, strict=True):
-            rates = f"{LABELLED / ours:.0f} images/s against ResNet-18's {LABELLED / theirs:.0f}"
-            show(f"Labelling with {preset}, {protocol}", f"{rates}: {theirs / ours:.2f}x")
+    """Each model labels images of its own set. The peer's speed does not depend on them."""
+    contenders = {}
+    for protocol, preset in (
+        ("scene15", "default"),
+        ("scene15", "fast"),
+        ("flower17-few", "default"),
+        ("neu-few", "default"),
+    ):
+        folder = folder_of(next(datasets.splits(protocol))[1], f"unlabelled-{protocol}", LABELLED)
+        contenders[f"{preset}, {protocol}"] = partial(_label, _model(protocol, preset), folder)
+    times = side_by_side(
+        1, *_peers("classify", _head(), SCRATCH / "unlabelled-scene15"), *contenders.values()
+    )
+    for name, ours in zip(contenders, times[len(PRECISIONS) :], strict=True):
+        show(
+            f"Labelling {LABELLED} images with {name}",
+            f"{ours:.1f} s; {_against(ours, times[: len(PRECISIONS)])}",
+        )
+
+
+def earlier_version() -> None:
+    """Against the source that ``FEATCOMB_EARLIER`` names, such as a checkout of 1.0.0."""
+    if not (earlier := os.environ.get("FEATCOMB_EARLIER")):
+        return
+    listed, folder = (
+        _training_list("scene15"),
+        folder_of(next(datasets.splits("scene15"))[1], "unlabelled", LABELLED),
+    )
+
+    def run(*arguments: object) -> list[float]:
+        return side_by_side(
+            1,
+            *(
+                partial(
+                    lambda source, name: (
+                        python(
+                            "-P",
+                            "-m",
+                            "featcomb_app",
+                            *(str(one).format(name) for one in arguments),
+                            PYTHONPATH=source,
+                        ).seconds
+                    ),
+                    *version,
+                )
+                for version in ((Path.cwd(), "now"), (earlier, "earlier"))
+            ),
+        )
+
+    model = SCRATCH / "{}.model"
+    for preset in ("paper", "default"):
+        for command in (
+            ("train", listed, "-o", model, "--preset", preset, "--no-cache"),
+            ("label", model, folder, "-o", SCRATCH / "{}.csv", "--overwrite"),
+        ):
+            now, before = run(*command)
+            show(f"{command[0]}, {preset}", f"{now:.1f} s against {before:.1f} s: {now / before:.2f} times")
 
 
 def _median_seconds(work: Callable[[], object]) -> float:
@@ -87,27 +150,18 @@ def _median_seconds(work: Callable[[], object]) -> float:
 
 
 def one_image() -> None:
-    import featcomb_app
-    from benchmarks.resnet import ResNet18
-
     path, model = next(datasets.splits("scene15"))[1].paths[0], _model("scene15")
-    ours, theirs = side_by_side(
-        5, partial(_ours, "classify", model, path), partial(_resnet, "classify", _head(), path)
+    ours, *peers = side_by_side(
+        5, partial(_ours, "classify", model, path), *_peers("classify", _head(), path)
     )
-    show("classify, whole process", f"{ours:.2f} s against ResNet-18's {theirs:.2f} s: {theirs / ours:.1f}x")
+    show("classify, whole process", f"{ours:.2f} s; {_against(ours, peers)}")
     show("--help", featcomb("--help"))
-    predictor, network = featcomb_app.load(model), ResNet18()
-    ours, theirs = side_by_side(
-        5,
-        *(
-            partial(_median_seconds, work)
-            for work in (partial(predictor.predict, path), partial(network.embed, [path]))
-        ),
-    )
-    show(
-        "One image from Python",
-        f"{1000 * ours:.1f} ms against ResNet-18's {1000 * theirs:.1f}: {theirs / ours:.1f}x",
-    )
+    works = [
+        partial(featcomb_app.load(model).predict, path),
+        *(partial(ResNet18(one).embed, [path]) for one in PRECISIONS),
+    ]
+    ours, *peers = side_by_side(3, *(partial(_median_seconds, work) for work in works))
+    show("One image from Python", f"{1000 * ours:.1f} ms; {_against(ours, peers)}")
 
 
 _DECODE = """
@@ -134,7 +188,7 @@ def photographs() -> None:
     originals = [SCRATCH / f"large-{number}.jpg" for number in range(4)]
     for source, path in zip(next(datasets.splits("flower17"))[1].sample(4).paths, originals, strict=True):
         photograph(source, path)
-    folder = _folder_of(Images(originals, np.arange(4).astype(str)), "photographs", 192)
+    folder = folder_of(Images(originals, np.arange(4).astype(str)), "photographs", 192)
     ours, decoding = side_by_side(
         1, partial(_label, _model("flower17"), folder), lambda: python("-c", _DECODE, folder).seconds
     )
@@ -169,5 +223,7 @@ if __name__ == "__main__":
         "one-image": one_image,
         "photographs": photographs,
         "first-run": first_run,
+        "earlier-version": earlier_version,
     }
+    show("Vector instructions", vector_instructions())
     run_parts(__doc__, parts)

@@ -103,7 +103,11 @@ def write_model(model: Model, path: str | os.PathLike[str]) -> None:
         )
         for number, name in enumerate(sorted(arrays)):
             # Only histograms shrink by enough to be worth the time.
-            method = zipfile.ZIP_DEFLATED if arrays[name].dtype == np.uint8 else zipfile.ZIP_STORED
+            method = (
+                zipfile.ZIP_DEFLATED
+                if arrays[name].dtype == np.uint8 and name != "fingerprints"
+                else zipfile.ZIP_STORED
+            )
             archive.writestr(
                 zipfile.ZipInfo(f"{number}.bin"), arrays[name].tobytes(), method, compresslevel=1
             )

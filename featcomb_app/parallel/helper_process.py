@@ -16,6 +16,7 @@ from queue import SimpleQueue
 from typing import IO, Any
 
 from featcomb_app.errors import FeatcombError
+from featcomb_app.images.formats import silence_decoders
 from featcomb_app.parallel.allocator import keep_freed_memory
 from featcomb_app.parallel.thread_limits import single_threaded
 
@@ -66,6 +67,7 @@ def serve() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # What a library prints must not pass for a reply.
     keep_freed_memory()
+    silence_decoders()
     requests = SimpleQueue[tuple]()
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
     while True:
