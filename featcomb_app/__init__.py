@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from featcomb_app.api import audit, compare, evaluate, label, load, train
+    from featcomb_app.api import audit, compare, evaluate, label, load, suggest, train
     from featcomb_app.errors import FeatcombError
     from featcomb_app.estimators.iac import IACClassifier
     from featcomb_app.estimators.image import ImageClassifier, ImageRegressor
@@ -22,6 +22,7 @@ __all__ = [
     "evaluate",
     "label",
     "load",
+    "suggest",
     "train",
 ]
 

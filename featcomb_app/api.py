@@ -22,6 +22,7 @@ from featcomb_app.presets import Task
 if TYPE_CHECKING:
     from featcomb_app.analysis.results import AnyEvaluation, Audit, Comparison
     from featcomb_app.labelling.run import Labelling
+    from featcomb_app.labelling.suggestions import Suggestion
 
 Location = str | os.PathLike[str]
 #: A folder of class folders, a list (CSV, JSON Lines or a workbook), a pandas DataFrame, or several of them.
@@ -178,6 +179,45 @@ def label(
             sort_into=None if sort_into is None else _path(sort_into, "sort_into"),
             link=link,
         )
+
+
+def suggest(
+    folder: Location,
+    *,
+    labels: Location | None = None,
+    count: int = 12,
+    model: Predictor | Location | None = None,
+    task: Task | None = None,
+    crop: Crop | None = None,
+    intensity_range: Range | None = None,
+    jobs: int | None = None,
+    progress: Progress = no_progress,
+) -> list["Suggestion"]:
+    """Choose the images whose labels would teach the most, as ``teach`` does. No file is written.
+
+    Args:
+        folder: Images, at any depth.
+        labels: A list or corrections with the labels so far. Without it, the list that ``teach`` keeps in
+            the folder is read, or else the names of its class folders.
+        count: How many to choose, up to 1,000.
+        model: A model whose guesses to start from.
+        task, crop, intensity_range, jobs, progress: As for ``train``.
+
+    Returns:
+        Images that have no label yet, the most instructive first,
+        each with ``path`` and ``reason``.
+    """
+    from featcomb_app.labelling import suggestions
+    from featcomb_app.labelling.teaching.label_list import DEFAULT_NAME
+    from featcomb_app.labelling.teaching.session import Session
+
+    place = _path(folder, "The folder")
+    listed = place / DEFAULT_NAME if labels is None else _path(labels, "labels")
+    if labels is not None and not listed.is_file():
+        raise FeatcombError(f"{labels} is not a file. To start from nothing, leave out --labels.")
+    session = Session(place, listed, task, None if model is None else _loaded(model), confined=False)
+    with Workers(jobs, progress) as workers:
+        return suggestions.suggest(session, place, session.view(crop, intensity_range), count, workers)
 
 
 def evaluate(

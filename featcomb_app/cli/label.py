@@ -61,7 +61,7 @@ def label(
         from featcomb_app.labelling.watching import watch_folder
 
         with api.open_workers(jobs, scheduler, no_progress) as workers:
-            request = Request(min_confidence=min_confidence)
+            request = Request(min_confidence=min_confidence, maps=maps)
             arriving = watch_folder(
                 predictor,
                 folder,

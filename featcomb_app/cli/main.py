@@ -8,7 +8,20 @@ from typing import Annotated
 
 import typer
 
-from featcomb_app.cli import audit, classify, compare, demo, evaluate, inspect, label, serve, terminal, train
+from featcomb_app.cli import (
+    audit,
+    classify,
+    compare,
+    demo,
+    evaluate,
+    inspect,
+    label,
+    serve,
+    suggest,
+    teach,
+    terminal,
+    train,
+)
 from featcomb_app.errors import FeatcombError
 from featcomb_app.parallel.allocator import keep_freed_memory
 
@@ -17,6 +30,8 @@ app = typer.Typer(
 )
 for command in (
     train.train,
+    teach.teach,
+    suggest.suggest,
     classify.classify,
     label.label,
     serve.serve,

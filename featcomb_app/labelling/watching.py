@@ -15,6 +15,7 @@ from featcomb_app.errors import FeatcombError
 from featcomb_app.files import explaining_write_errors, locked, real, relative_path, replacing
 from featcomb_app.labelling.label_file import LabelFormat, label_format
 from featcomb_app.labelling.sorting import Sorter
+from featcomb_app.labelling.versions import Version, version_of
 from featcomb_app.model.prediction import Prediction
 from featcomb_app.model.predictor import Predictor, Request
 from featcomb_app.parallel.workers import Workers
@@ -29,8 +30,6 @@ PATIENCE_SECONDS = 20.0
 MOST_AT_ONCE = 512
 #: Programs write under such a name, and rename the file when it is whole.
 _UNFINISHED = (".part", ".partial", ".filepart", ".crdownload", ".download", ".tmp", ".temp", "~")
-
-Version = tuple[int, int, int]
 
 
 @dataclass
@@ -53,7 +52,7 @@ def watch_folder(
     link: bool = False,
 ) -> Iterator[Prediction]:
     """Add a row to ``out`` for each image that it lacks, and yield its prediction. This never ends."""
-    task, maps = predictor.summary.task, getattr(request, "maps", None)
+    task, maps = predictor.summary.task, request.maps
     file_format = label_format(out, [one for one in predictor.extra_columns if maps or one != "map"], task)
     outputs = [Path(one) for one in (sort_into, maps) if one]
     if any(real(one) == real(folder) for one in outputs) or (sort_into and task == "number"):
@@ -92,7 +91,9 @@ def watch_folder(
             ]
             for start in range(0, len(quiet), MOST_AT_ONCE):
                 names = quiet[start : start + MOST_AT_ONCE]
-                answers = predictor.stream([arrivals[name].path for name in names], request, workers)
+                answers = predictor.stream(
+                    [arrivals[name].path for name in names], request, workers, root=folder
+                )
                 for name, prediction in zip(names, answers, strict=True):
                     if version_of(arrivals[name].path) != arrivals[name].version:
                         continue
@@ -107,15 +108,6 @@ def watch_folder(
                     write(name, one.failure)
                     yield one.failure
             time.sleep(max(POLL_SECONDS, 3 * (now - began)))  # Listing a large folder must not take the core.
-
-
-def version_of(path: Path) -> Version | None:
-    """It changes when the file is written to or replaced."""
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def _noted(path: Path, earlier: _Arrival | None) -> _Arrival:

@@ -14,7 +14,7 @@ from PIL import Image
 from featcomb_app import api
 from featcomb_app.errors import FeatcombError
 from featcomb_app.images.opening import Channels, ImageSource
-from featcomb_app.labelling.watching import version_of
+from featcomb_app.labelling.versions import version_of
 from featcomb_app.model.file import model_digest
 from featcomb_app.model.prediction import Prediction
 from featcomb_app.model.predictor import Predictor, Request

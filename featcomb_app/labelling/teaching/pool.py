@@ -1,6 +1,6 @@
 """The images of a folder as kernel values against some landmarks, computed once and in bounded memory."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
@@ -98,9 +98,13 @@ def gram(vectors: Floats) -> Floats:
 
 
 def growing_pool(
-    paths: Sequence[Path], view: View, workers: Workers, cache: Cache | None, first: Sequence[int] = ()
+    paths: Sequence[Path],
+    view: View,
+    workers: Workers,
+    cache: Cache | None,
+    urgent: Callable[[], Collection[int]] = tuple,
 ) -> Iterator[Pool]:
-    """Ever more of the images. Those at the front are the landmarks, and then come those listed ``first``."""
+    """Ever more of the images. Those at the front are the landmarks, and then come the ``urgent`` ones."""
     unreadable: dict[int, str] = {}
 
     def scanned(rows: Sequence[int]) -> dict[int, Scan]:
@@ -120,6 +124,7 @@ def growing_pool(
         return dict(zip(images, provider.features(list(map(Sample, images.values()))), strict=True))
 
     known = described(scans)
+    scans.clear()
     builder = _Builder(provider, known, len(paths))
     yield builder.pool(unreadable)
     wanted = np.clip(BUDGET_BYTES // (len(paths) * len(provider.names)), FEWEST_LANDMARKS, MOST_LANDMARKS)
@@ -130,11 +135,13 @@ def growing_pool(
         else:
             builder = _Builder(provider, known, len(paths))
         yield builder.pool(unreadable)
-    del known, scans
-    urgent = set(first)
-    rest = sorted(waiting, key=lambda row: row not in urgent)
-    for some in blocks(len(rest), CHUNK):
-        builder.add(described(scanned(rest[some])))
+    del known
+    rest = list(waiting)
+    while rest:
+        first = urgent()
+        rest.sort(key=lambda row: row not in first)
+        builder.add(described(scanned(rest[:CHUNK])))
+        del rest[:CHUNK]
         yield builder.pool(unreadable)
 
 

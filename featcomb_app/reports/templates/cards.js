@@ -13,6 +13,12 @@ const tagsOf = (label) => label.split(TAG_SEPARATOR).filter(Boolean);
 const percent = (share) => `${Math.round(100 * share)}%`;
 const folded = (name) => name.toLowerCase();
 
+function withSwitched(label, switched) {
+  const tags = new Set(tagsOf(label));
+  for (const tag of tagsOf(switched).map((part) => part.trim())) if (tag && !tags.delete(tag)) tags.add(tag);
+  return [...tags].sort().join(TAG_SEPARATOR);
+}
+
 // Undefined for what is no number, and for "1,500", which could be either of two.
 function numberIn(text) {
   if (/^[+-]?[1-9]\d{0,2},\d{3}$/.test(text)) return undefined;
@@ -24,7 +30,7 @@ function numberIn(text) {
 // A field whose text counts only once it is confirmed, by Enter or by a click on what it offers.
 function labelField(host, onChosen, onClosed) {
   const noun = host.task === "tags" ? "tag" : "class";
-  const placeholder = host.task === "number" ? "Type a number…" : `Other ${noun}…`;
+  const placeholder = host.task === "number" ? "Type a number…" : `Type a ${noun}…`;
   const input = element("input", { tabIndex: -1, dir: "auto", autocomplete: "off", role: "combobox", placeholder, ariaLabel: placeholder, ariaExpanded: false, maxLength: 200 });
   const menu = element("div", { className: "menu", role: "listbox", tabIndex: -1, hidden: true });
   let offers = [];
@@ -103,6 +109,8 @@ class Card {
   }
 
   get label() {
+    // `pending` is a label that is on its way to the disk.
+    if (this.item.pending !== undefined) return this.item.pending;
     return this.decision && !this.decision.left_out ? this.decision.label : this.item.present;
   }
 
@@ -128,7 +136,7 @@ class Card {
     this.look = look;
     const choice = (label, index) =>
       this.button(
-        { className: "choice", title: label, ariaPressed: given.includes(label) },
+        { className: !isTags && label === item.present ? "choice guess" : "choice", title: label, ariaPressed: given.includes(label) },
         () => this.choose(label, false),
         keys[index] && element("kbd", {}, keys[index]),
         element("bdi", {}, label),
@@ -154,15 +162,13 @@ class Card {
   // A tag is switched on or off, and the card stays for the next one.
   choose(label, isByKey) {
     if (this.host.task !== "tags") return this.decide({ label }, isByKey);
-    const tags = new Set(tagsOf(this.label ?? ""));
-    for (const tag of tagsOf(label).map((part) => part.trim())) if (tag && !tags.delete(tag)) tags.add(tag);
-    this.decide({ label: [...tags].sort().join(TAG_SEPARATOR) });
+    this.decide({ label: withSwitched(this.label ?? "", label) });
     this.focus();
   }
 
   // What was decided stands: Enter never takes a correction back.
   accept() {
-    if (this.decision) return this.board.moveOn(this);
+    if (this.decision || this.item.pending !== undefined) return this.board.moveOn(this);
     const label = this.item.present ?? (this.host.task === "tags" ? "" : undefined);
     return label === undefined ? this.type() : this.decide({ label }, true);
   }
@@ -198,7 +204,7 @@ class Board {
   }
 
   moveOn(card) {
-    if (card === this.cards.at(-1)) this.host.onEnd?.();
+    if (card === this.cards.at(-1)) this.host.onEnd?.(card);
     this.move(card, 1);
   }
 
@@ -239,6 +245,6 @@ class Board {
     if (!action) return;
     event.preventDefault();
     // A key that is held down must not decide on images that nobody has looked at.
-    if (!event.repeat || key.startsWith("arrow")) action();
+    if (!event.repeat || key.startsWith("arrow")) action(event);
   }
 }
