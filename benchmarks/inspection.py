@@ -55,8 +55,11 @@ def training_list(name: str, rows: NDArray | slice) -> Path:
 
 def report(subject: str, model: Predictor, name: str) -> float:
     result = featcomb_app.evaluate(model, root() / name / "labels.csv" if name in LISTED else root() / name)
+    # As for the peers, this counts every test image; the rest leave out shots related to training images.
+    test = images_of(name, "test")
+    auroc = roc_auc_score(test.labels != GOOD[name], [one.score for one in model.classify(test.paths)])
     figures = {
-        "AUROC": result.auroc,
+        "AUROC": auroc,
         "mean recall": result.mean_class_accuracy,
         "pixel AUROC": result.pixel_auroc,
         "peak on the defect": result.peak_on_defect,
@@ -67,7 +70,7 @@ def report(subject: str, model: Predictor, name: str) -> float:
     )
     show("  held out", model.summary.inspection.operating_point)
     show("  on the test images", result.operating_point)
-    return result.auroc
+    return auroc
 
 
 def defects() -> None:

@@ -10,7 +10,7 @@ import pytest
 from extractors.names import CODING_NAMES, SETS
 from featcomb_app.learning.rivals.combiners import COMBINERS
 from tests.command import featcomb
-from tests.pictures import save, texture, texture_folder
+from tests.pictures import flaw_place, inspection_folder, save, surface, texture, texture_folder
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -35,6 +35,10 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     save(texture("checks", 60), tmp_path / "new" / "a.png")
     save(texture("blobs", 60), tmp_path / "new" / "b.png")
     (tmp_path / "corrections.csv").write_text("path,label,predicted,reviewed\nnew/a.png,checks,blobs,yes\n")
+    if page.name == "inspection.md":
+        inspection_folder(tmp_path / "parts", range(20), range(100, 108), masks=True)
+        inspection_folder(tmp_path / "checked", range(50, 54), range(150, 154), masks=True)
+        save(surface(60, flaw_place(60))[0], tmp_path / "line" / "part.png")
     for language, code in examples(page):
         if language == "python":
             exec(textwrap.dedent(code), {})

@@ -2,6 +2,7 @@ from itertools import count
 from pathlib import Path
 
 from featcomb_app.cli import options
+from featcomb_app.cli.classify import classify
 from featcomb_app.cli.evaluate import evaluate
 from featcomb_app.cli.label import label
 from featcomb_app.cli.terminal import say
@@ -9,11 +10,11 @@ from featcomb_app.cli.train import train
 
 
 def demo(jobs: options.Jobs = None) -> None:
-    """Train on tiles of sample photographs, and label others.
+    """Train on tiles of sample photographs, and label others. Then find cracks in a wall.
 
     It needs no network, and writes under data/demo and models in the current folder.
     """
-    from featcomb_app.datasets.demo_tiles import write_tiles
+    from featcomb_app.datasets.demo_tiles import write_tiles, write_wall
 
     folder, model = Path("data", "demo"), Path("models", "demo.model")
     # An earlier label file may hold corrections, so it is left as it is.
@@ -30,5 +31,14 @@ def demo(jobs: options.Jobs = None) -> None:
     say()
     say(f"$ featcomb evaluate {model} {folder / 'test'}")
     evaluate(model, [folder / "test"], jobs=jobs)
+    say()
+
+    wall, model = folder / "wall", model.with_name("wall.model")
+    write_wall(wall)
+    say(f"$ featcomb train {wall / 'good'} --task anomaly -o {model}")
+    train([wall / "good"], model, task="anomaly", jobs=jobs)
+    say()
+    say(f"$ featcomb classify {model} {wall / 'new' / '*.png'} --maps {wall / 'maps'}")
+    classify(model, sorted((wall / "new").glob("*.png")), maps=wall / "maps", jobs=jobs)
     say()
     say(f"Open {report} to review the labels. For your own images: featcomb train photos -o photos.model")

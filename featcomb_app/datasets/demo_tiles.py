@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+import numpy as np
 import skimage.data
-from PIL import Image
+from PIL import Image, ImageDraw
 
 #: Each class's photograph, and the part of it that is used: left, top, right, bottom.
 #: All are free of known restrictions; data/README.md has the credits.
@@ -19,6 +20,7 @@ PHOTOGRAPHS = {
 TILE = 64
 #: Every so many columns of tiles, one is for testing. No pixel is in two tiles.
 TEST_EVERY = 3
+WALL_TILE = 128
 
 
 def write_tiles(folder: Path) -> None:
@@ -33,3 +35,20 @@ def write_tiles(folder: Path) -> None:
                     photograph.crop((column * TILE, row * TILE, (column + 1) * TILE, (row + 1) * TILE)).save(
                         path
                     )
+
+
+def write_wall(folder: Path) -> None:
+    """Fill ``good/`` with pieces of a brick wall, and ``new/`` with others, of which half get a crack."""
+    wall = Image.fromarray(skimage.data.brick())
+    places = [(left, top) for left in range(0, 257, 64) for top in range(0, 385, 64)]
+    places += [(384, top) for top in range(0, 385, WALL_TILE)]
+    for number, (left, top) in enumerate(places):
+        tile, is_new = wall.crop((left, top, left + WALL_TILE, top + WALL_TILE)), left == 384
+        if is_cracked := is_new and number % 2 == 0:
+            random = np.random.default_rng(number)
+            points = random.uniform(30, 70, 2) + np.cumsum(random.normal((4, 3), 2, (7, 2)), axis=0)
+            ImageDraw.Draw(tile).line(points.ravel().tolist(), fill=50, width=2)
+        path = folder / ("new" if is_new else "good") / f"{'cracked' if is_cracked else 'wall'}-{number}.png"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists():
+            tile.save(path)

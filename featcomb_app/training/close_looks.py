@@ -15,7 +15,7 @@ from featcomb_app.features.samples import Sample
 from featcomb_app.images.decode import decode_to_shape, upright_size
 from featcomb_app.images.mask import read_mask
 from featcomb_app.learning.targets.operating_point import Scored
-from featcomb_app.training.finding import Finding, Photos, find_subject, learn_defects
+from featcomb_app.training.finding import Finding, Photos, find_subject, is_worth_learning, learn_defects
 from featcomb_app.training.preparing import Prepared
 
 logger = logging.getLogger(__name__)
@@ -70,11 +70,14 @@ def find_close_looks(prepared: Prepared, seed: int, *, is_asked_for: bool) -> Cl
         middle = max(float(np.median(found.scores)) / 2, 1e-6)
         return _looking_with(provider, found, MapScale(middle, middle, always=False), is_promising=True)
 
+    is_wanted = is_asked_for or any(example.mask is not None for example in images.examples)
     with provider.workers.stage("Learning where defects are"):
+        if not (is_wanted or is_worth_learning(photos)):
+            return CloseLooks(provider)
         found = learn_defects(photos)
     scored = Scored(found.scores, photos.is_bad, photos.groups)
     auroc = scored.auroc() or 0.5
-    always = is_asked_for or auroc >= TELLING or any(example.mask is not None for example in images.examples)
+    always = is_wanted or auroc >= TELLING
     good, bad = (float(np.median(found.scores[side])) for side in (~photos.is_bad, photos.is_bad))
     level = max(scored.bar_for(rejected=STANDING_OUT), good + (bad - good) / 4)
     return _looking_with(

@@ -39,12 +39,6 @@ def peaks_of(regions: Sequence[Floats], experts: list[int]) -> NDArray:
     return np.maximum.reduceat(soft_average(np.hstack(regions)[experts]), starts)
 
 
-def beats_chance(good: NDArray, bad: NDArray) -> bool:
-    """Whether bad images score higher than good ones by more than two standard errors of the AUROC."""
-    ordered = np.searchsorted(np.sort(good), bad).mean() / len(good)
-    return bool(ordered > 0.5 + 2 * np.sqrt((1 / len(good) + 1 / len(bad)) / 12))
-
-
 def choose_experts(good: Sequence[Floats], flawed: Sequence[Floats], weights: NDArray) -> list[int]:
     """From the evidence, on one scale, in whole held-out images that are good and in regions with a flaw."""
 

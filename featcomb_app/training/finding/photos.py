@@ -24,8 +24,6 @@ class Finding:
     blind: Callable[[int], Finder]
     #: Rows that were given as good but look flawed. They were not learnt from, and must not set a bar.
     suspects: tuple[int, ...] = ()
-    #: False if the held-out scores of bad images are no higher than chance allows.
-    is_useful: bool = True
 
 
 @dataclass(frozen=True)

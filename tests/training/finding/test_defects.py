@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from featcomb_app.features.disturbances import Disturbance
-from featcomb_app.training.finding import learn_defects
+from featcomb_app.training.finding import is_worth_learning, learn_defects
 from tests.parts import look, miss, photos, spotted, surface
+from tests.pictures import photo_like
 
 GOOD = [surface(seed, (96, 112 + 8 * (seed % 3))) for seed in range(12)]
 BAD, MASKS = zip(*(spotted(surface(seed), seed) for seed in range(20, 28)), strict=True)
@@ -20,7 +21,6 @@ def finding():
 def test_defects_are_found_without_every_mask(masks):
     found = learn_defects(photos(GOOD, BAD, masks))
     assert found.scores[12:].min() > found.scores[:12].max()
-    assert found.is_useful
     assert max(map(miss, found.peaks[12:], MASKS)) < 2
 
 
@@ -46,7 +46,15 @@ def test_the_number_of_threads_changes_nothing(finding):
 def test_copies_in_one_group_do_not_flatter_labels_that_mean_nothing():
     images = [surface(seed // 3) for seed in range(48)]
     found = learn_defects(photos(images[:24], images[24:], groups=np.arange(48) // 3))
-    assert not found.is_useful
+    assert (found.scores[24:, None] > found.scores[:24]).mean() < 0.8
+
+
+def test_cluttered_photographs_get_a_finder_only_if_their_flaws_are_plain():
+    scenes = [photo_like(96, 96, seed)[..., 0] for seed in range(32)]
+    marked = [np.where(spotted(one, seed)[1], np.uint8(0), one) for seed, one in enumerate(scenes[16:])]
+    assert not is_worth_learning(photos(scenes[:16], scenes[16:]))
+    assert is_worth_learning(photos(scenes[:16], marked))
+    assert is_worth_learning(photos(GOOD[:6], GOOD[6:]))
 
 
 def test_a_flaw_ten_pixels_wide_is_found_in_a_long_strip(finding):
