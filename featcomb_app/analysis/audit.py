@@ -8,7 +8,7 @@ import numpy as np
 
 from extractors.arrays import Indices
 from featcomb_app.analysis.clean_list import write_clean_list
-from featcomb_app.analysis.results import Audit, Leak, Suspect
+from featcomb_app.analysis.results import SMALL_CLASS, Audit, Leak, Suspect
 from featcomb_app.datasets.examples import Dataset, Example, Tags, label_text
 from featcomb_app.learning.folds import stratified_folds
 from featcomb_app.learning.methods import method_for
@@ -22,8 +22,6 @@ from featcomb_app.training.drifted_copies import with_drifted_copies
 from featcomb_app.training.options import Options
 from featcomb_app.training.preparing import Prepared, prepare
 from featcomb_app.training.training_set import readable
-
-SMALL_CLASS = 10
 
 
 def audit(
@@ -65,6 +63,8 @@ def audit(
         task=options.chosen_task,
         related=[[paths[row] for row in rows] for rows in related],
         leaked_in_other=leaked_in_other,
+        view=prepared.provider.recipe.view,
+        decisions=dataset.decisions,
     )
 
 

@@ -109,8 +109,9 @@ def compare(
             tally.rows("single"),
             tally.curves(),
             float(np.mean(kernel_seconds)),
+            min(len(split.test[at]) for split in splits),
         )
-        for size, tally in zip(splits[0].sizes, tallies, strict=True)
+        for at, (size, tally) in enumerate(zip(splits[0].sizes, tallies, strict=True))
     ]
     return Comparison(len(target), classes, rounds)
 

@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass, field
 
+from featcomb_app.datasets.examples import Decision
+from featcomb_app.images.view import View
 from featcomb_app.learning.targets.metrics import NumberFigures, TagFigures, Threshold
 from featcomb_app.learning.targets.operating_point import Tradeoff
 from featcomb_app.model.prediction import Skipped
 from featcomb_app.presets import Task
+
+#: A class or a tag of fewer images is too small to learn, or to judge.
+SMALL_CLASS = 10
 
 
 @dataclass(frozen=True)
@@ -139,6 +144,9 @@ class Audit:
     related: list[list[str]] = field(default_factory=list)
     #: How many images of the other set have a copy or a related shot in this one.
     leaked_in_other: int = 0
+    #: How the images were looked at, and the corrections that the data holds already.
+    view: View | None = None
+    decisions: tuple[Decision, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -163,6 +171,8 @@ class ComparisonRound:
     curves: dict[str, list[float]]
     #: Mean seconds a split for the features and kernels, which all methods share.
     kernel_seconds: float
+    #: The fewest that a split is tested on.
+    test_images: int
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from featcomb_app.cli import options
-from featcomb_app.cli.report import Report, write_report
-from featcomb_app.cli.terminal import percent, progress, say, say_json
+from featcomb_app.cli.report import Report, given_options, say_advice, write_report
+from featcomb_app.cli.terminal import progress, say, say_json
+from featcomb_app.text import counted, listed, percent
 
 if TYPE_CHECKING:
     from featcomb_app.analysis.results import Audit, Leak
@@ -49,6 +50,9 @@ def audit(
     """
     box = options.crop_box(crop)
     from featcomb_app import api
+    from featcomb_app.analysis.advice.advice import Inputs
+    from featcomb_app.analysis.advice.audit import of_audit
+    from featcomb_app.reports.context import PageContext
 
     result = api.audit(
         data,
@@ -70,16 +74,28 @@ def audit(
         progress=progress,
     )
     (say_json if as_json else _show)(result)
-    write_report(report, "audit_page", result)
+    reading = given_options(
+        task=task,
+        target=target,
+        images=images,
+        preset=preset,
+        crop=crop,
+        range=intensity_range,
+        group_by_subfolder=group_by_subfolder,
+        encoding=encoding,
+    )
+    inputs = Inputs(data=tuple(data), against=against, options=reading, output=clean, report=report)
+    context = PageContext.of(inputs, task=result.task, view=result.view, decisions=result.decisions)
+    write_report("audit_page", result, context=context)
+    if not as_json:
+        say_advice(of_audit(result, inputs))
 
 
 def _show(result: "Audit") -> None:
-    say(
-        f"{result.images} images"
-        + (f" in {len(result.classes)} classes." if result.task == "classes" else ".")
-    )
+    classes = f" in {counted(len(result.classes), 'class', 'classes')}" * (result.task == "classes")
+    say(f"{counted(result.images, 'image')}{classes}.")
     _section(
-        "Labels to check, the most doubtful first",
+        "Doubtful labels, the worst first",
         [
             f"{one.path}: {one.label or 'no tags'}, but looks like {one.suggested or 'no tags'}"
             + (f" ({percent(one.confidence)})" if one.confidence else "")
@@ -93,12 +109,12 @@ def _show(result: "Audit") -> None:
     _section("Sets of copies", [", ".join(paths) for paths in result.duplicates])
     _section(
         "Groups of related shots, which training holds out together",
-        [", ".join(paths) for paths in result.related],
+        [listed(paths) for paths in result.related],
     )
     _section("Outliers", result.outliers)
     _section(
         "Classes that are too small",
-        [f"{name}: {size} image(s)" for name, size in result.small_classes.items()],
+        [f"{name}: {counted(size, 'image')}" for name, size in result.small_classes.items()],
     )
     if result.leaks is not None:
         _section("Images with a copy or a related shot in the other set", list(map(_leak, result.leaks)))
@@ -106,7 +122,6 @@ def _show(result: "Audit") -> None:
             "Of those, with a different label there",
             [_leak(one) for one in result.leaks if one.label != one.other_label],
         )
-        say(f"In the other set, {result.leaked_in_other} image(s) have a copy or a related shot in this one.")
 
 
 def _leak(leak: "Leak") -> str:
@@ -114,8 +129,9 @@ def _leak(leak: "Leak") -> str:
 
 
 def _section(title: str, lines: Sequence[str]) -> None:
-    say()
-    say(f"{title}: {len(lines) or 'none'}")
+    if lines:
+        say()
+        say(f"{title}: {len(lines):,}")
     for line in lines[:MOST_SHOWN]:
         say(f"  {line}")
     if len(lines) > MOST_SHOWN:

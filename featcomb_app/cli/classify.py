@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from featcomb_app.cli import options
-from featcomb_app.cli.terminal import percent, progress, say, say_json, tell
+from featcomb_app.cli.terminal import progress, say, say_json, tell
 from featcomb_app.errors import FeatcombError
 from featcomb_app.model.prediction import Prediction
+from featcomb_app.text import percent
 
 if TYPE_CHECKING:
     from featcomb_app.model.summary import TrainingSummary

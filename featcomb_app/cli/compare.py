@@ -1,14 +1,11 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from featcomb_app.cli import options
-from featcomb_app.cli.report import Report, write_report
-from featcomb_app.cli.terminal import percent, progress, say, say_json, say_table
-
-if TYPE_CHECKING:
-    from featcomb_app.analysis.results import Comparison
+from featcomb_app.cli.report import Report, say_advice, say_tables, write_report
+from featcomb_app.cli.terminal import progress, say, say_json
 
 
 def compare(
@@ -59,6 +56,10 @@ def compare(
     if split_file and (splits or sizes):
         raise typer.BadParameter("--split-file takes the place of --splits and --train-per-class.")
     from featcomb_app import api
+    from featcomb_app.analysis.advice.advice import Inputs
+    from featcomb_app.analysis.advice.comparison import of_comparison
+    from featcomb_app.reports import tables
+    from featcomb_app.reports.context import PageContext
 
     result = api.compare(
         data,
@@ -81,26 +82,11 @@ def compare(
         jobs=jobs,
         progress=progress,
     )
-    (say_json if as_json else _show)(result)
-    write_report(report, "comparison_page", result)
-
-
-def _show(result: "Comparison") -> None:
-    say(f"{result.images} images in {len(result.classes)} classes. Accuracy is the mean per-class recall.")
-    for one in result.rounds:
-        say()
-        size = (
-            "Given splits"
-            if one.train_per_class is None
-            else f"{one.train_per_class} training images a class"
-        )
-        say(f"{size}, {one.splits} split(s).")
-        say(f"Features and kernels, which the methods share, took {one.kernel_seconds:.1f} s a split.")
-        for title, results in (("method", one.methods), ("single feature", one.single_features)):
-            if results:
-                rows = [
-                    (row.name, percent(row.accuracy), f"{100 * row.spread:.1f}", f"{row.seconds:.2f}")
-                    for row in results
-                ]
-                say()
-                say_table([title, "accuracy", "spread", "seconds"], rows, numbers=[1, 2, 3])
+    if as_json:
+        say_json(result)
+    else:
+        say(f"{result.images:,} images in {len(result.classes)} classes. Accuracy is the class mean.")
+        say_tables(*(table for one in result.rounds for table in tables.methods(one)))
+    write_report("comparison_page", result, context=PageContext.of(Inputs(data=tuple(data), report=report)))
+    if not as_json:
+        say_advice(of_comparison(result))

@@ -1,6 +1,7 @@
 from featcomb_app.cli import options
-from featcomb_app.cli.report import Report, write_report
-from featcomb_app.cli.terminal import progress, say_json
+from featcomb_app.cli.report import Report, say_advice, say_tables, write_report
+from featcomb_app.cli.terminal import progress, say, say_json
+from featcomb_app.text import counted, percent
 
 
 def evaluate(
@@ -17,7 +18,11 @@ def evaluate(
 ) -> None:
     """Measure a model on labelled images that it was not trained on."""
     from featcomb_app import api
-    from featcomb_app.cli.evaluation_text import show_evaluation
+    from featcomb_app.analysis.advice.advice import Inputs
+    from featcomb_app.analysis.advice.evaluation import of_evaluation
+    from featcomb_app.analysis.results import Evaluation, TagEvaluation
+    from featcomb_app.reports import tables
+    from featcomb_app.reports.context import PageContext
 
     predictor = api.load(model, intensity_range=options.intensity_range(intensity_range))
     result = api.evaluate(
@@ -30,5 +35,18 @@ def evaluate(
         jobs=jobs,
         progress=progress,
     )
-    (say_json if as_json else show_evaluation)(result)
-    write_report(report, "evaluation_page", result)
+    if as_json:
+        say_json(result)
+    else:
+        say(f"Measured on {counted(result.images, 'image')}, of which {result.unfamiliar:,} unfamiliar.")
+        if isinstance(result, TagEvaluation):
+            say_tables(tables.tag_scores(result))
+        elif isinstance(result, Evaluation):
+            say(f"Calibration error (confidence against accuracy): {percent(result.calibration_error)}.")
+            say_tables(
+                tables.class_scores(result), tables.thresholds(result.thresholds), tables.tradeoffs(result)
+            )
+    context = PageContext.of_model(predictor.model, Inputs(model=model, data=tuple(data), report=report))
+    write_report("evaluation_page", result, predictor, context=context)
+    if not as_json:
+        say_advice(of_evaluation(result, context.inputs))

@@ -66,10 +66,6 @@ def say_table(
         print(("  " + "  ".join(cells)).rstrip())
 
 
-def percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.1%}"
-
-
 def progress(items: Iterable[Any], description: str, total: int | None) -> Iterable[Any]:
     return _with_bar(items, description, total) if sys.stderr.isatty() else items
 

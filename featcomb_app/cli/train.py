@@ -5,7 +5,7 @@ import typer
 
 from featcomb_app.cli import options, terminal
 from featcomb_app.cli.inspect import show_model
-from featcomb_app.cli.report import Report
+from featcomb_app.cli.report import Report, given_options
 
 
 def train(
@@ -60,6 +60,7 @@ def train(
     """
     box = options.crop_box(crop)
     from featcomb_app import api
+    from featcomb_app.analysis.advice.advice import Inputs
     from featcomb_app.model.file import check_replaceable
 
     check_replaceable(output)
@@ -92,5 +93,17 @@ def train(
         progress=terminal.progress,
     )
     predictor.save(output)
-    show_model(predictor.summary, as_json, report)
     terminal.tell(f"Saved the model {output}")
+    summary = predictor.summary
+    reading = given_options(
+        task=summary.task if summary.task in ("tags", "number") else None,
+        target=target or ",".join(summary.target),
+        images=images,
+        crop=crop,
+        range=intensity_range,
+        group_by_subfolder=group_by_subfolder,
+        encoding=encoding,
+    )
+    show_model(
+        predictor.model, as_json, Inputs(model=output, data=tuple(data), options=reading, report=report)
+    )

@@ -1,4 +1,4 @@
-"""The layout of line charts. The browser draws them, so their text stays legible at any width."""
+"""The layout of charts. The browser draws them, so their text stays legible at any width."""
 
 import math
 from collections.abc import Sequence
@@ -26,6 +26,8 @@ class Point:
     tip: str = ""
     #: Written beside the point, which is ringed.
     mark: str = ""
+    #: An interval of ``y``, drawn as a whisker.
+    reach: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class LineChart:
     y: Axis
     lines: dict[str, list[Point]]
     diagonal: bool = False
+    is_joined: bool = True
 
 
 def _round_step(span: float, smallest: float) -> float:
@@ -46,11 +49,11 @@ def number_axis(title: str, values: Sequence[float], *, shares: bool = False) ->
     """An axis between round numbers that covers ``values``; ``shares`` are written as percentages."""
     scale = 100 if shares else 1
     low, high = scale * min(values, default=0), scale * max(values, default=1)
-    step = _round_step(high - low, 1 if shares else 0.01)
+    step = _round_step(high - low, 1 if shares else 0 if high > low else abs(high) / 10 or 1)
     first, last = math.floor(round(low / step, 6)), math.ceil(round(high / step, 6))
     if first == last:
         first, last = (first - 1, last) if first > 0 else (first, last + 1)
-    ticks = {n * step / scale: f"{n * step:g}{'%' if shares else ''}" for n in range(first, last + 1)}
+    ticks = {n * step / scale: f"{n * step:.10g}{'%' if shares else ''}" for n in range(first, last + 1)}
     return Axis(title, min(ticks), max(ticks), ticks)
 
 

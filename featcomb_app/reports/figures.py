@@ -1,28 +1,84 @@
-"""Which numbers each line chart shows. A chart is None where there is nothing to draw."""
+"""Which numbers each chart shows. A chart is None where there is nothing to draw."""
 
 import math
 
-from featcomb_app.analysis.results import CalibrationBin, Comparison, ComparisonRound
+from featcomb_app.analysis.results import (
+    CalibrationBin,
+    Comparison,
+    ComparisonRound,
+    Evaluation,
+    NumberAnswer,
+)
 from featcomb_app.learning.targets.metrics import Threshold
-from featcomb_app.model.summary import TrainingSummary
+from featcomb_app.model.summary import Inspection, TrainingSummary
 from featcomb_app.reports.charts import LineChart, Point, against_count, number_axis
+from featcomb_app.reports.tables import MEASURES
+from featcomb_app.text import amount
+
+MOST_POINTS = 1000
 
 
 def selection_curves(summary: TrainingSummary, *, loss: bool) -> LineChart | None:
     lines = {
         f"{order} order": [
             Point(
-                count, value, step.feature, "kept" if (order, count) == (summary.order, summary.peak) else ""
+                count, value, step.feature, "peak" if (order, count) == (summary.order, summary.peak) else ""
             )
             for count, step in enumerate(curve, 1)
             if math.isfinite(value := step.log_loss if loss else step.accuracy)
         ]
         for order, curve in summary.curves.items()
     }
-    if not any(lines.values()):
+    if not any(lines.values()) or (summary.estimated_accuracy is None and not summary.learning_curve):
         return None
-    title = "Held-out log loss (lower is better)" if loss else "Held-out accuracy"
+    title = "Held-out loss (lower is better)" if loss else f"Held-out {MEASURES[summary.task]}"
     return against_count("Features combined", title, lines, shares=not loss)
+
+
+def learning_curve(summary: TrainingSummary) -> LineChart | None:
+    points = [Point(one.images, one.accuracy, f"images: {one.images:,}") for one in summary.learning_curve]
+    if len(points) < 2:
+        return None
+    return against_count("Training images", f"Held-out {MEASURES[summary.task]}", {"": points}, shares=True)
+
+
+def missed_against_rejected(found: Inspection | Evaluation | None) -> LineChart | None:
+    chosen, others = (found.operating_point, found.tradeoffs) if found else (None, [])
+    points = [
+        Point(
+            one.rejected,
+            one.missed,
+            f"bar {one.bar:.2f}",
+            "this model" * (one is chosen),
+            one.missed_interval,
+        )
+        for one in filter(None, [*others, chosen])
+        if one.rejected is not None and one.missed is not None
+    ]
+    if not points:
+        return None
+    x = number_axis("Good images rejected", [0, 0.05, *(point.x for point in points)], shares=True)
+    y = number_axis(
+        "Bad images missed", [0, *(max(point.reach or [point.y]) for point in points)], shares=True
+    )
+    return LineChart(x, y, {"": sorted(points, key=lambda point: (point.x, -point.y))})
+
+
+def predicted_against_true(answers: list[NumberAnswer]) -> LineChart:
+    """Of too many answers, an even sample by the size of the error, which starts at the largest."""
+    shown = answers[:: math.ceil(len(answers) / MOST_POINTS)]
+    lines: dict[str, list[Point]] = {"the interval holds the true value": [], "it does not": []}
+    for one in shown:
+        point = Point(
+            one.label,
+            one.predicted,
+            f"{one.label:g}: {amount(one.predicted, one.high - one.low)}",
+            reach=(one.low, one.high),
+        )
+        list(lines.values())[not one.low <= one.label <= one.high].append(point)
+    values = [value for one in shown for value in (one.label, one.predicted, one.low, one.high)]
+    x, y = (number_axis(title, values) for title in ("True value", "Predicted value, with its 90% interval"))
+    return LineChart(x, y, lines, diagonal=True, is_joined=False)
 
 
 def accuracy_against_kept(thresholds: list[Threshold]) -> LineChart | None:
@@ -31,7 +87,7 @@ def accuracy_against_kept(thresholds: list[Threshold]) -> LineChart | None:
         for threshold in sorted(thresholds, key=lambda threshold: threshold.kept)
         if threshold.accuracy is not None
     ]
-    if not points:
+    if len({point.x for point in points}) < 2:
         return None
     x = number_axis("Share of images kept", [point.x for point in points], shares=True)
     y = number_axis("Accuracy on those kept", [point.y for point in points], shares=True)

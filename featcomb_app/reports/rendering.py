@@ -1,16 +1,18 @@
 """Fills a template, so that no name can act as markup and the page can reach nothing outside itself."""
 
-import math
+from datetime import datetime
 from functools import cache
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Undefined
 from markupsafe import Markup
 
+from featcomb_app.analysis.advice.advice import Advice
+from featcomb_app.reports import confusion, figures, tables
 from featcomb_app.reports.context import PageContext
 from featcomb_app.reports.policy import policy_hash
 from featcomb_app.reports.thumbnails import Thumbnails
-from featcomb_app.text import printable
+from featcomb_app.text import amount, counted, percent, printable
 
 LONGEST_TEXT = 300
 
@@ -23,16 +25,9 @@ def _displayable(value: object) -> object:
     return printable(value)
 
 
-def _percent(share: float | None, digits: int = 1) -> str:
-    return "\N{EN DASH}" if share is None or math.isnan(share) else f"{share:.{digits}%}"
-
-
-def _counted(number: int, singular: str = "", plural: str = "") -> str:
-    return f"{number:,} {singular if number == 1 or not singular else plural or singular + 's'}".rstrip()
-
-
-def _seconds(seconds: float) -> str:
-    return f"{seconds:,.0f} s" if seconds >= 100 else f"{seconds:.3g} s" if seconds >= 0.001 else "<0.001 s"
+def _whole(text: str) -> Markup:
+    """Our own sentences and commands, which must not be cut short."""
+    return Markup.escape(printable(text))
 
 
 @cache
@@ -54,11 +49,18 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(percent=_percent, counted=_counted, seconds=_seconds, policy_hash=_policy_hash)
-    environment.globals["asset"] = _asset
+    environment.filters.update(
+        amount=amount, percent=percent, counted=counted, whole=_whole, policy_hash=_policy_hash
+    )
+    environment.globals.update(asset=_asset, tables=tables, figures=figures, confusion=confusion)
     return environment
 
 
-def render(template: str, context: PageContext = PageContext(), **values: object) -> str:
-    page = _environment().get_template(template)
-    return page.render(thumbnail=Thumbnails(context.view), path_of=context.path_of, **values)
+def render(template: str, context: PageContext, advice: Advice, **values: object) -> str:
+    """``values`` may hold a ``thumbnail`` that draws more than the plain one."""
+    usual = {
+        "thumbnail": Thumbnails(context.view),
+        "path_of": context.path_of,
+        "now": datetime.now().astimezone(),
+    }
+    return _environment().get_template(template).render(usual | values, context=context, advice=advice)

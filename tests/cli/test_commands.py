@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -37,7 +38,8 @@ def test_train_tells_its_story_and_inspect_repeats_it(train_folder, tmp_path):
         "Estimated accuracy: 100.0%",
     ):
         assert part in shown
-    assert featcomb("inspect", model).stdout == shown + "It looks at the region 4,4,40,40 of each image.\n"
+    assert featcomb("inspect", model).stdout == shown and "the region 4,4,40,40 of each image" in shown
+    assert shown.endswith(f"featcomb evaluate {model.as_posix()} NEW-DATA\n")
     summary = featcomb_json("inspect", model, "--report", tmp_path / "page.html")
     assert (summary["classes"], summary["size"], summary["estimated_accuracy"]) == (
         list(TEXTURES),
@@ -76,9 +78,7 @@ def test_label_correct_and_retrain(model_path, train_folder, tmp_path):
     )
     (folder / "empty.png").touch()
     options = ["--min-confidence", 1, "--sort-into", tmp_path / "sorted", "--report", tmp_path / "page.html"]
-    assert (
-        "1 image(s) could not be read" in featcomb("label", model_path, folder, "-o", labels, *options).stdout
-    )
+    assert "1 image could not be read" in featcomb("label", model_path, folder, "-o", labels, *options).stdout
     rows = rows_of(labels)
     assert [row["label"] for row in rows[:4]] == ["checks"] * 3 + [""] and "ok" not in {
         row["status"] for row in rows
@@ -150,7 +150,7 @@ def test_ctrl_c_says_how_to_resume_and_shows_no_traceback(model_path, test_folde
 
 def test_evaluating_on_training_images_says_so(model_path, train_folder, test_folder):
     done = featcomb("evaluate", model_path, train_folder, test_folder, "--json")
-    assert json.loads(done.stdout)["trained_on"] == 36 and "trained on 36 of these 54" in done.stderr
+    assert json.loads(done.stdout)["trained_on"] == 36 and "Left out 36 of 54" in done.stderr
 
 
 def test_a_root_of_splits_and_a_class_that_the_model_never_saw(tmp_path):
@@ -169,6 +169,32 @@ def test_a_root_of_splits_and_a_class_that_the_model_never_saw(tmp_path):
         {"images": 2, "precision": 2 / 3, "recall": 1, "f1": 0.8}
     )
     assert result["unknown_classes"] == {"rings": 2} and result["mistakes"][0]["predicted"] == "stripes"
+
+
+def test_the_command_that_training_suggests_runs_and_finds_the_wrong_labels(tmp_path):
+    for seed in range(12):
+        save(
+            texture("checks" if seed < 3 else "stripes", seed + 50),
+            tmp_path / "it's; a" / "b" / f"{seed}.png",
+        )
+        save(texture("checks", seed), tmp_path / "it's; a" / "a" / f"{seed}.png")
+    (tmp_path / "it's; a" / "a" / "broken.png").write_bytes(b"no")
+    options = ["--preset", "paper", "--features", "hog180", "--report", "page.html"]
+    shown = featcomb("train", tmp_path / "it's; a", "-o", "model", *options, cwd=tmp_path).stdout
+    assert "Check the labels of b, which was taken for a 3 times" in shown
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "broken.png" in page and tmp_path.name not in page
+    command = next(line for line in shown.splitlines() if "featcomb audit" in line)
+    assert "Labels to check: 3 of 24" in featcomb(*shlex.split(command)[1:], cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize(
+    "saved", sorted((Path(__file__).parents[1] / "saved").glob("*.model")), ids=lambda one: one.stem
+)
+def test_a_model_of_any_release_prints_and_renders(saved, tmp_path):
+    shown = featcomb("inspect", saved, "--report", tmp_path / "page.html").stdout
+    assert "What to do next" in shown and "None" not in shown
+    assert "What to do next" in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
 def test_bad_input_gets_one_line_and_loses_nothing(train_folder, model_path, tmp_path):

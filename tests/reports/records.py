@@ -5,7 +5,7 @@ from PIL import Image
 
 from featcomb_app.analysis import results
 from featcomb_app.labelling.digest import LabellingDigest
-from featcomb_app.learning.targets.metrics import Threshold
+from featcomb_app.learning.targets.metrics import Threshold, number_figures
 from featcomb_app.model.prediction import Prediction
 from featcomb_app.model.summary import ClassRecall, CurvePoint, FeatureScore, TrainingSummary
 
@@ -77,6 +77,19 @@ def evaluation(classes, paths):
     )
 
 
+def number_evaluation(paths):
+    """Only the first answer's interval misses its year."""
+    errors = [4.2] + [1.0] * (len(paths) - 1)
+    answers = [
+        results.NumberAnswer(path, 2000 + n, *(2000 + n + error + reach for reach in (0, -3, 3)))
+        for n, (path, error) in enumerate(zip(paths, errors, strict=True))
+    ]
+    table = np.array([(one.label, one.predicted, one.low, one.high) for one in answers])
+    figures = vars(number_figures(table[:, 0], table[:, 1:], are_grades=False))
+    basis = {"images": len(paths), "trained_on": 0, "unknown_classes": {}, "skipped": []}
+    return results.NumberEvaluation(task="number", answers=answers, **basis, **figures)
+
+
 def audit(classes, paths):
     """Every image is suspected of being in the class after its own, and the first two are copies."""
     labels = {path: classes[n % len(classes)] for n, path in enumerate(paths)}
@@ -105,7 +118,7 @@ def comparison(methods, sizes):
     curves = {"descending": [0.7, 0.8, 0.84, 0.83, 0.82], "ascending": [0.4, 0.6, 0.7, 0.78, 0.82]}
     rounds = [
         results.ComparisonRound(
-            size, 5, scored(methods, 0.9 - 1 / (size or 20)), scored(FEATURES, 0.66), curves, 12.5
+            size, 5, scored(methods, 0.9 - 1 / (size or 20)), scored(FEATURES, 0.66), curves, 12.5, 1000
         )
         for size in sizes
     ]
