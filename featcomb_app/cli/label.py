@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from featcomb_app.cli import options
-from featcomb_app.cli.report import Report, write_report
+from featcomb_app.cli.report import Report, say_advice, write_report
 from featcomb_app.cli.terminal import progress, say, say_table, tell
 from featcomb_app.model.prediction import Prediction, Status
 from featcomb_app.presets import Task
@@ -51,12 +51,15 @@ def label(
         raise typer.BadParameter("--link needs --sort-into, the folder to make the links in.")
     limits = options.intensity_range(intensity_range)
     from featcomb_app import api
+    from featcomb_app.analysis.advice.advice import Inputs
+    from featcomb_app.analysis.advice.labelling import of_labelling
     from featcomb_app.model.predictor import Request
     from featcomb_app.parallel.workers import no_progress
     from featcomb_app.reports.context import PageContext
 
     predictor = api.load(model, intensity_range=limits)
-    context = PageContext.of_model(predictor.model, report, folder)
+    inputs = Inputs(model=model, data=(folder,), output=output, report=report)
+    context = PageContext.of_model(predictor.model, inputs)
     if watch:
         from featcomb_app.labelling.watching import watch_folder
 
@@ -74,7 +77,8 @@ def label(
             )
             digest = _follow(arriving, predictor.summary.task)
         say(f"Added {digest.images} rows to {output}.")
-        return write_report(report, "labelling_page", digest, predictor.classes, context)
+        write_report("labelling_page", digest, predictor.classes, context=context)
+        return say_advice(of_labelling(digest, context.inputs))
     with _hinting_at_resume():
         result = api.label(
             predictor,
@@ -97,9 +101,8 @@ def label(
     heading = {"tags": "tag", "number": "images"}.get(result.digest.task, "class")
     say_table([heading, *statuses], rows, numbers=[1, 2, 3])
     say(f"Wrote {result.images} rows to {output}.")
-    if unreadable := result.statuses["error"]:
-        say(f"{unreadable} image(s) could not be read.")
-    write_report(report, "labelling_page", result.digest, predictor.classes, context)
+    write_report("labelling_page", result.digest, predictor.classes, context=context)
+    say_advice(of_labelling(result.digest, context.inputs))
 
 
 def _follow(arriving: Iterator[Prediction], task: Task) -> "LabellingDigest":
