@@ -82,9 +82,11 @@ class Likeness:
 
     def evidence(self, sight: Sight, arrays: Arrays) -> NDArray:
         far = self.view(sight, partial(distances, arrays=arrays))
-        far = resized(_smoothed(far, self.smoothing), sight.grid)
+        # Beyond the frame all counts as usual: mirrored, an oddity at its edge would count twice.
+        usual = np.median(far)
+        far = resized(_smoothed(far - usual, self.smoothing, cv2.BORDER_CONSTANT), sight.grid) + usual
         # A camera's noise raises the whole map a little. Another product raises it by more than is forgiven.
-        return np.log(far / (np.median(far) / (0.8 * USUAL)).clip(1, 2) + 1)
+        return np.log(far / (usual / (0.8 * USUAL)).clip(1, 2) + 1)
 
     def shapes(self, channels: int, arrays: Arrays) -> Shapes:
         clusters = int(np.clip(arrays["centres"].size // AXES, 1, self.clusters))
@@ -142,18 +144,18 @@ def prominence(pixels: Pixels, grid: tuple[int, int]) -> NDArray:
     return total
 
 
-def _smoothed(grid: NDArray, deviation: float) -> NDArray:
-    return cv2.GaussianBlur(grid, (0, 0), deviation, borderType=cv2.BORDER_REFLECT)
+def _smoothed(grid: NDArray, deviation: float, border: int = cv2.BORDER_REFLECT) -> NDArray:
+    return cv2.GaussianBlur(grid, (0, 0), deviation, borderType=border)
 
 
-FLAWS, NETWORK, SUBJECT = "flaws", "network", "subject"
+FLAWS, CELL_PLACES, NETWORK, SUBJECT = "flaws", "cell-places", "network", "subject"
 LIKENESSES = {
     "fine-texture": Likeness(partial(_in_tiles, 1), 16, smoothing=2.5),
     "texture": Likeness(partial(_in_tiles, 2), 64),
     "fine-places": Likeness(partial(_in_overview, 2, 2), 128, 8),
     "places": Likeness(partial(_in_overview, 4, 1), 128, 8),
     "coarse-places": Likeness(partial(_in_overview, 8, 1), 128, 8),
-    "cell-places": Likeness(_as_cells, 128, 25, smoothing=0.8),
+    CELL_PLACES: Likeness(_as_cells, 128, 25, smoothing=0.8),
     NETWORK: Likeness(_by_network, 32, 1, smoothing=0.8),
 }
 EXPERTS: dict[str, Expert] = {FLAWS: Flaws(), SUBJECT: Subject(), **LIKENESSES}

@@ -39,8 +39,10 @@ def peaks_of(regions: Sequence[Floats], experts: list[int]) -> NDArray:
     return np.maximum.reduceat(soft_average(np.hstack(regions)[experts]), starts)
 
 
-def choose_experts(good: Sequence[Floats], flawed: Sequence[Floats], weights: NDArray) -> list[int]:
-    """From the evidence, on one scale, in whole held-out images that are good and in regions with a flaw."""
+def choose_experts(
+    good: Sequence[Floats], flawed: Sequence[Floats], weights: NDArray, kept: list[int]
+) -> list[int]:
+    """Adds to `kept`, by the evidence in whole held-out images that are good and in regions with a flaw."""
 
     def loss(experts: list[int]) -> float:
         """The share of pairs of a good image and a flaw that are in the wrong order, or nearly."""
@@ -48,7 +50,6 @@ def choose_experts(good: Sequence[Floats], flawed: Sequence[Floats], weights: ND
         gaps = (peaks_of(flawed, experts)[:, None] - usual) / standard_scale(usual)[1]
         return float(np.average(1 - np.tanh(gaps).mean(axis=1), weights=weights) / 2)
 
-    kept: list[int] = []
-    for _ in range(MOST):
+    while len(kept) < MOST:
         kept = min(([*kept, one] for one in range(len(good[0])) if one not in kept), key=loss)
     return min((kept[:count] for count in range(FEWEST, MOST + 1)), key=loss)

@@ -12,7 +12,7 @@ from extractors.alignment import learn_alignment
 from extractors.arrays import Floats, Indices, Pixels
 from extractors.cells import CELL, shrink
 from extractors.local_views import OVERVIEW
-from featcomb_app.features.experts import EXPERTS, FLAWS, LIKENESSES, NETWORK, Patches, Sight
+from featcomb_app.features.experts import CELL_PLACES, EXPERTS, FLAWS, LIKENESSES, NETWORK, Patches, Sight
 from featcomb_app.features.finder import LONGEST_SIDE, Finder, FinderSettings
 from featcomb_app.learning.maps.choosing import EXPERT_SPREAD, choose_experts, peaks_of, standard_scale
 from featcomb_app.learning.maps.flaws import paint_flaws
@@ -27,6 +27,8 @@ _MOST_IMAGES, _MOST_COPIES, _MOST_TRIED, _MOST_PAINTED = 150, 40, 64, 21
 _DESCRIPTORS, _CELLS, _MOST_STEPS = 50_000, 200_000, 250
 #: How far painted flaws may reach, in pixels. Most are small, since large ones are easy for every expert.
 _GRADES = (10, 20, 64)
+#: These share their features, and do better on real defects than painted ones let them show.
+_ALWAYS = (FLAWS, CELL_PLACES)
 #: A real defect counts as this many painted ones.
 _REAL_WEIGHT = 12
 #: A good image is a suspect above this score. Few are: the rest must have set the scale.
@@ -118,9 +120,8 @@ class _Panel:
 
         @cache
         def choose(heard: tuple[bool, ...]) -> list[int]:
-            return choose_experts(
-                usual, flawed, np.r_[_REAL_WEIGHT * np.array(heard), np.ones(len(flawed) - len(bad))]
-            )
+            weights = np.r_[_REAL_WEIGHT * np.array(heard), np.ones(len(flawed) - len(bad))]
+            return choose_experts(usual, flawed, weights, [self._names.index(name) for name in _ALWAYS])
 
         choices = [choose(tuple(folds[bad] != fold)) for fold in range(folds.max() + 2)]
         finders = []
