@@ -10,6 +10,8 @@ from featcomb_app.learning.targets.target import Target
 RIDGE = 0.01
 #: A constant added to the kernel, which acts as the bias.
 OFFSET = 1.0
+#: Added for a drifted copy, which may have lost what its label rests on, and so is fitted more loosely.
+COPY_RIDGE = 0.5
 #: The ridge of a row that is to be scored, but is to have no say in the fit.
 _DEAFENING = 1e5
 
@@ -32,7 +34,9 @@ class LeastSquares:
     ) -> None:
         self._heard = np.ones(len(kernel), bool) if heard is None else heard
         kernel += np.float32(OFFSET)
-        np.fill_diagonal(kernel, kernel.diagonal() + _DEAFENING * ~self._heard)
+        slack = np.full(len(kernel), COPY_RIDGE)
+        slack[target.originals] = 0
+        np.fill_diagonal(kernel, kernel.diagonal() + slack + _DEAFENING * ~self._heard)
         self._root, self._joint = invert_factor(kernel, ridge), joint_groups(target.groups)
         self._diagonal = np.einsum("ij,ij->j", self._root, self._root)
         self._inverse_blocks = [self._inverse_block(members) for members in self._joint]

@@ -14,6 +14,8 @@ from extractors.arrays import Floats, Indices
 
 #: A sample of many classes leaves some of them out, so that each of the rest can have this many images.
 FEWEST_SAMPLED = 10
+#: What an image's own row counts for in the loss, beside its drifted copies.
+OWN_SHARE = 0.75
 #: Gives the held-out scores of a fit to any encoded targets.
 Refit = Callable[[Floats], Floats]
 
@@ -143,10 +145,10 @@ class Target(ABC):
 
     @cached_property
     def emphasis(self) -> NDArray[np.float64]:
-        """Each judged image counts as one: half by its own row, and half by its copies."""
+        """Each judged image counts as one: mostly by its own row, and for the rest by its copies."""
         repeats = np.bincount(self.shown)[self.shown]
-        shares = 0.5 / np.maximum(repeats - 1, 1)
-        shares[self.originals] = np.where(repeats[self.originals] > 1, 0.5, 1)
+        shares = (1 - OWN_SHARE) / np.maximum(repeats - 1, 1)
+        shares[self.originals] = np.where(repeats[self.originals] > 1, OWN_SHARE, 1)
         return shares * self.judged
 
     def part(self, rows: NDArray) -> Self:
