@@ -3,6 +3,7 @@
 python -m benchmarks.inspection [defects] [good-only] [peers] [speed]
 """
 
+import shutil
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -48,7 +49,10 @@ def training_list(name: str, rows: NDArray | slice) -> Path:
     images, path = images_of(name, "train")[rows], SCRATCH / f"{name}-training.csv"
     if name not in LISTED:
         return images.write_list(path)
-    lines = zip(images.paths, images.labels, listed(name, "train")["group"][rows], strict=True)
+    # Masks that lie beside images are found without being listed, so the images are copied away from them.
+    (folder := SCRATCH / name).mkdir(exist_ok=True)
+    copies = [shutil.copyfile(one, folder / f"{one.parents[1].name}-{one.name}") for one in images.paths]
+    lines = zip(copies, images.labels, listed(name, "train")["group"][rows], strict=True)
     path.write_text("path,label,group\n" + "".join('"{}",{},{}\n'.format(*line) for line in lines), "utf-8")
     return path
 
