@@ -10,6 +10,7 @@ import typer
 
 from featcomb_app.cli import options
 from featcomb_app.cli.terminal import tell
+from featcomb_app.errors import FeatcombError
 
 Folder = Annotated[Path, typer.Argument(metavar="FOLDER", help="Images, at any depth.", show_default=False)]
 Labels = Annotated[
@@ -57,6 +58,8 @@ def teach(
     from featcomb_app.web.teaching import teaching_app
 
     check_folder(folder)
+    if labels is None and not os.access(folder, os.W_OK):
+        raise FeatcombError(f"{folder} is read-only. Name a list in another place with --labels.")
     labels, start = (
         labels or folder / DEFAULT_NAME,
         featcomb_app.load(model, intensity_range=limits) if model else None,

@@ -35,7 +35,7 @@ def suggest(session: Session, folder: Path, view: View, count: int, workers: Wor
         session.list.entries = session.entries_of_subfolders()
     steps = workers.progress(pools_of(session, view, workers), "Computing features", None)
     ((pool, prior),), labels = deque(steps, maxlen=1), session.labels
-    lesson = Learner(session.task).learn(pool, labels, prior and prior.renamed(session.settings.renamed))
+    lesson = Learner(session.task).learn(pool, labels, prior and prior.renamed(session.names.renamed))
     for row, cause in pool.unreadable.items():
         logger.warning("Skipped %s: %s", session.paths[row], cause)
     is_open = session.counted(pool.unreadable)

@@ -13,6 +13,7 @@ from featcomb_app.images.view import Crop
 from featcomb_app.labelling.choices import choices_of, interval_note, present_label
 from featcomb_app.model.prediction import Prediction
 from featcomb_app.reports.context import PageContext
+from featcomb_app.reports.thumbnails import AnyMap
 
 #: Enough of a file to tell it from another that later takes its name.
 _TELLING_BYTES = 2**16
@@ -25,7 +26,7 @@ class Card:
     item: dict[str, Any]
     note: str = ""
     box: Crop | None = None
-    map: str | None = None
+    map: AnyMap = None
 
 
 class Review:
@@ -43,7 +44,13 @@ class Review:
         item = {"row": self._row(prediction), "present": present_label(prediction, task)}
         note = " ".join(filter(None, [interval_note(prediction), prediction.note]))
         choices = choices_of(prediction, task)
-        return Card(prediction.path, item | {"choices": choices}, note, prediction.box, prediction.map)
+        return Card(
+            prediction.path,
+            item | {"choices": choices},
+            note,
+            prediction.box,
+            prediction.evidence or prediction.map,
+        )
 
     def settings(self) -> dict[str, object]:
         """For review.js, once every card has been handed out."""

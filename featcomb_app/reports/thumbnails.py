@@ -11,6 +11,9 @@ from featcomb_app.images.decode import upright_size
 from featcomb_app.images.opening import ImageSource
 from featcomb_app.images.thumbnail import thumbnail_jpeg
 from featcomb_app.images.view import Crop, View
+from featcomb_app.model.evidence import EvidenceMap
+
+AnyMap = ImageSource | EvidenceMap | None
 
 SIDE = 224
 BUDGET = 14_000_000
@@ -31,7 +34,7 @@ class Thumbnails:
     def __init__(self, view: View | None = None) -> None:
         self._view, self._spent = view, 0
 
-    def __call__(self, path: str, box: Crop | None = None, map: ImageSource | None = None) -> Thumbnail:
+    def __call__(self, path: str, box: Crop | None = None, map: AnyMap = None) -> Thumbnail:
         """The box and the gray map are in pixels of the upright original."""
         if self._spent >= BUDGET:
             return Thumbnail(absence="Picture left out to keep the page small")
@@ -45,9 +48,11 @@ class Thumbnails:
         self._spent += len(encoded)
         return Thumbnail(source=f"data:image/jpeg;base64,{encoded}")
 
-    def _marked(self, jpeg: bytes, path: str, box: Crop | None, map: ImageSource | None) -> bytes:
-        picture, crop = Image.open(io.BytesIO(jpeg)).convert("RGB"), self._view and self._view.crop
-        if map is not None:
+    def _marked(self, jpeg: bytes, path: str, box: Crop | None, map: AnyMap) -> bytes:
+        picture, crop = Image.open(io.BytesIO(jpeg)).convert("RGB"), self._view.crop if self._view else None
+        if isinstance(map, EvidenceMap):  # Its cells cover what the view sees.
+            picture = with_map(picture, Image.fromarray((255 * map.cells).astype("uint8")))
+        elif map is not None:
             picture = with_map(picture, Image.open(io.BytesIO(thumbnail_jpeg(map, SIDE, View(SIDE, crop)))))
         if box:
             left, top, width, _ = crop or (0, 0, *upright_size(path)[::-1])

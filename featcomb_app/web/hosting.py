@@ -28,7 +28,7 @@ def listen(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=1024)
     except (OSError, UnicodeError, TypeError) as error:
-        number = getattr(error, "errno", None)
+        number = getattr(error, "errno", None) or 0
         if number == errno.EADDRINUSE:
             raise FeatcombError(f"Port {port} is in use. Choose another with --port.") from error
         cause = os.strerror(number) if number in errno.errorcode else "no such address"

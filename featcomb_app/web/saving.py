@@ -91,7 +91,7 @@ class Saver:
         session, start = self._session, self._session.model
         labels = set(session.labels.values())
         if named := self._training.good or (start and start.summary.inspection and start.summary.good_label):
-            return session.settings.renamed.get(named, named)
+            return session.names.renamed.get(named, named)
         clean = labels - {entry.label for entry in session.list.entries.values() if entry.mask}
         return str(clean.pop()) if session.task == "classes" and (len(labels), len(clean)) == (2, 1) else None
 

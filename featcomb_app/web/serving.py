@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 from fastapi import FastAPI, HTTPException, Query, Request, Response
@@ -81,12 +81,13 @@ def serving_app(model: WarmModel, body_limit: int) -> FastAPI:
         openapi_url="/openapi.json",
     )
     admission = _Admission(body_limit)
+    responses: dict[int | str, Any] = {status: {"description": cause} for status, cause in _REFUSALS.items()}
+    responses[200] = {"model": list[Prediction], "description": "What `featcomb classify --json` prints."}
 
     @app.post(
         "/classify",
         operation_id="classify",
-        responses={200: {"model": list[Prediction], "description": "What `featcomb classify --json` prints."}}
-        | {status: {"description": cause} for status, cause in _REFUSALS.items()},  # type: ignore[arg-type]
+        responses=responses,
         openapi_extra={"requestBody": {"required": True, "content": _BODY}},
     )
     async def classify(

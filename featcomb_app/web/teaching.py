@@ -52,6 +52,7 @@ def teaching_app(session: Session, background: Background, saver: Saver, view: V
         now = browser()
         state = {
             "version": now.version,
+            "follows": background.heard,
             "task": session.task,
             "folder": session.folder.name,
             "list": str(session.list.path),

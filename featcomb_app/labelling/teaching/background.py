@@ -28,7 +28,7 @@ def pools_of(session: Session, view: View, workers: Workers) -> Iterator[tuple["
     from featcomb_app.model.predictor import Request
 
     model = session.model
-    prior = model and Guesses.awaited_from(model, session.task, len(session.paths))
+    prior = Guesses.awaited_from(model, session.task, len(session.paths)) if model else None
     for pool in growing_pool(session.paths, view, workers, Cache(), lambda: session.labels):
         if model and prior:
             rows, request = np.flatnonzero(pool.ready & ~prior.exists), Request(top=len(model.classes) or 1)
@@ -76,7 +76,7 @@ class Background:
                 continue
             with session.lock:
                 (pool, prior), labels, version = self._latest, session.labels, session.version
-                prior = prior and prior.renamed(session.settings.renamed)
+                prior = prior and prior.renamed(session.names.renamed)
             # The guesses follow at once under the old selection, and again when a new one is due.
             self.lesson = learner.learn(pool, labels, prior, hurry=True)
             self.heard = version

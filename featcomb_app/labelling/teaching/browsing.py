@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from extractors.arrays import Indices
 from featcomb_app.datasets.examples import label_text, name_within
-from featcomb_app.labelling.teaching.session import Session, names_in
+from featcomb_app.labelling.teaching.names import names_in
+from featcomb_app.labelling.teaching.session import Session
 
 if TYPE_CHECKING:
     from featcomb_app.labelling.teaching.learner import Lesson
@@ -32,7 +33,7 @@ class Browser:
         self.lesson, self._session = lesson, session
         self.unreadable = lesson.pool.unreadable if lesson else {}
         with session.lock:
-            self.version, self.names, self.labels = session.version, session.settings.names, session.labels
+            self.version, self.names, self.labels = session.version, session.names.known, session.labels
             self._left_out, self._counted = session.left_out, session.counted(self.unreadable)
         self._is_open = self._counted.copy()
         self._is_open[list(self.labels)] = False
@@ -112,7 +113,7 @@ class Browser:
 
         is_open = self._open_ones(name, skipped) & self.lesson.pool.ready
         if anchor is None and is_open.any():
-            doubt = self.guesses and np.where(is_open, self.guesses.doubt, np.inf)
+            doubt = np.where(is_open, self.guesses.doubt, np.inf) if self.guesses else None
             anchor = self.suggested(1, name, skipped)[0][0] if doubt is None else int(doubt.argmin())
         return (
             []

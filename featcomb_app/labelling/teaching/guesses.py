@@ -80,11 +80,8 @@ class Guesses:
         exists, unfamiliar = self.exists.copy(), self.unfamiliar.copy()
         for row, one in zip(rows, predictions, strict=True):
             if one.status != "error":  # Earlier guesses don't read this row, so the array is shared.
-                self.calibrated[row] = [one.top.get(name, 0) for name in self.names] or [
-                    one.value,
-                    one.low,
-                    one.high,
-                ]
+                chances = [one.top.get(name, 0) for name in self.names]
+                self.calibrated[row] = chances if self.names else np.array([one.value, one.low, one.high])
                 exists[row], unfamiliar[row] = True, one.status == "unfamiliar"
         return replace(self, exists=exists, unfamiliar=unfamiliar)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from extractors.arrays import Floats, Indices
 from featcomb_app.datasets.examples import Label
@@ -39,6 +40,9 @@ class Lesson:
 
 class Learner:
     """Its results depend on the labels and their order, and not on the calls before."""
+
+    _weights: NDArray
+    _vectors: Floats
 
     def __init__(self, task: Task) -> None:
         self._task = task

@@ -49,7 +49,7 @@ class Landmarks:
 
     @cached_property
     def whiteners(self) -> list[Floats]:
-        return [self.whitener(alone) for alone in np.eye(len(self.kernels))]
+        return [self.whitener(alone) for alone in np.eye(len(self.kernels), dtype=np.float32)]
 
 
 @dataclass(frozen=True)

@@ -195,5 +195,6 @@ async function save(what) {
 }
 
 await show();
+if (state?.counts.open === 0) await show({ view: "labelled" });
 if (state?.task !== "number" && !state?.names.length) board.cards[0]?.type();
 if (state?.steps[0].includes("subfolders")) tell("The subfolders' names were taken as labels. If they are none, press Undo.", false, true);

@@ -48,13 +48,13 @@ def test_every_step_is_in_the_list_and_can_be_taken_back(folder):
 
     session.rename(None, "bird")
     session.rename("=cat; 猫", "Dog")
-    assert (session.settings.names, trained_on(folder)["1.png"]) == (("dog", "bird"), "dog")
+    assert (session.names.known, trained_on(folder)["1.png"]) == (("dog", "bird"), "dog")
     session.replay(back=True)
     assert trained_on(folder) == before
 
     moved, _ = opened(shutil.copytree(folder, folder.with_name("moved")))
     assert (moved.labels, moved.left_out) == (session.labels, [rows[2]])
-    assert moved.settings.names == ("=cat; 猫", "dog", "bird")
+    assert moved.names.known == ("=cat; 猫", "dog", "bird")
     while session.next_steps[0]:
         session.replay(back=True)
     assert opened(folder)[0].labels == {}
@@ -83,7 +83,7 @@ def test_a_failed_decision_changes_nothing(folder):
     folder.rename(folder.with_name("elsewhere"))
     with pytest.raises(FeatcombError, match="was moved"):
         session.decide(rows[1:2], "b")
-    assert (session.labels, session.settings.names, folder.exists()) == ({rows[0]: "a"}, ("a",), False)
+    assert (session.labels, session.names.known, folder.exists()) == ({rows[0]: "a"}, ("a",), False)
 
 
 def test_a_list_of_ones_own_keeps_its_columns_its_rows_and_outside_edits(folder):

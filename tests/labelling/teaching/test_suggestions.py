@@ -57,7 +57,7 @@ def test_a_model_is_corrected_and_not_forgotten(folder, model_path, tmp_path):
     session.decide(rows["rings"][:3], "rings")
     session.decide(rows["blobs"][:3], "blobs")
     session.rename("checks", "squares")
-    guesses = Learner("classes").learn(whole, session.labels, prior.renamed(session.settings.renamed)).guesses
+    guesses = Learner("classes").learn(whole, session.labels, prior.renamed(session.names.renamed)).guesses
     assert [{guesses.answer(row).label for row in same} for same in rows.values()] == [
         {"blobs"},
         {"squares"},
