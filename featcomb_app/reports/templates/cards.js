@@ -44,10 +44,11 @@ function labelField(host, onChosen, onClosed) {
     const place = (name) => folded(name).indexOf(folded(typed));
     const known = (test) => host.names().filter(test).map((label) => ({ label, text: label }));
     const same = known((name) => name === typed).concat(known((name) => name !== typed && folded(name) === folded(typed)));
-    const starting = known((name) => place(name) === 0 && name.length > typed.length).slice(0, MOST_OFFERED);
+    const startsAWord = (name) => place(name) > 0 && /[\s_/-]/.test(name[place(name) - 1]);
+    const starting = [...known((name) => place(name) === 0 && name.length > typed.length), ...known(startsAWord)].slice(0, MOST_OFFERED);
     const label = typed || host.unusedName?.();
     const fresh = label && !same.length ? [{ label, text: `New ${noun} “${label}”` }] : [];
-    return [...same, ...starting, ...fresh, ...known((name) => place(name) > 0).slice(0, MOST_OFFERED)];
+    return [...same, ...starting, ...fresh, ...known((name) => place(name) > 0 && !startsAWord(name)).slice(0, MOST_OFFERED)];
   }
 
   function draw() {

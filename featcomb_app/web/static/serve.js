@@ -10,7 +10,7 @@ function describe(answer, image) {
     answer.status !== "ok" && element("p", { className: "warning" }, [answer.status, answer.note].filter(Boolean).join(": ")),
     "low" in answer && element("p", { className: "odds" }, `90% interval: ${answer.low} to ${answer.high}`),
     ...Object.entries(answer.top).sort((one, other) => other[1] - one[1]).slice(0, 6).map(odds),
-    answer.box && image.naturalWidth && svgElement("svg", { class: "boxes", viewBox }, rectangle(answer.box)),
+    answer.regions?.[0]?.strength >= 0.5 && image.naturalWidth && svgElement("svg", { class: "boxes", viewBox }, rectangle(answer.box)),
   ].filter(Boolean);
 }
 

@@ -172,7 +172,7 @@ const board = new Board({
   unusedName,
   decide,
   decisionOf: (item) => item.decision,
-  verdictOf: () => ["accepted", "Saved"],
+  verdictOf: (item, { label }) => ["accepted", label ? "Saved" : "Saved: no tags"],
   undo: () => replay("undo"),
   redo: () => replay("redo"),
   onEnd: (card) => queue.then(() => setTimeout(goOnIfDone, 0, card, true)),
