@@ -44,11 +44,13 @@ class Review:
         item = {"row": self._row(prediction), "present": present_label(prediction, task)}
         note = " ".join(filter(None, [interval_note(prediction), prediction.note]))
         choices = choices_of(prediction, task)
+        # Every image has a strongest region, also one in which nothing stands out.
+        box = next((region.box for region in prediction.regions or [] if region.strength >= 0.5), None)
         return Card(
             prediction.path,
             item | {"choices": choices},
             note,
-            prediction.box,
+            box,
             prediction.evidence or prediction.map,
         )
 

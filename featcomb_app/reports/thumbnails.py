@@ -20,6 +20,8 @@ BUDGET = 14_000_000
 MAP_COLOUR, BOX_COLOUR = (255, 48, 0), (255, 214, 0)
 #: Even the map's peak lets the defect show through.
 MAP_OPACITY = 0.6
+#: Below this level, the map is left clear.
+FAINTEST = 48
 
 
 @dataclass(frozen=True)
@@ -64,5 +66,9 @@ class Thumbnails:
 
 
 def with_map(picture: Image.Image, gray_map: Image.Image) -> Image.Image:
-    opacity = gray_map.convert("L").resize(picture.size).point(lambda level: int(level * MAP_OPACITY))
+    opacity = gray_map.convert("L").resize(picture.size).point(_opacity)
     return Image.composite(Image.new("RGB", picture.size, MAP_COLOUR), picture.convert("RGB"), opacity)
+
+
+def _opacity(level: int) -> int:
+    return int(255 * MAP_OPACITY * max(level - FAINTEST, 0) / (255 - FAINTEST))
