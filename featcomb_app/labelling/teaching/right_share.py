@@ -13,9 +13,9 @@ from featcomb_app.labelling.teaching.guesses import Guesses
 
 FEWEST_LABELS = 20
 #: The calibrated confidences are trusted as far as this many random checks.
-TRUST = 190
+TRUST = 600
 #: Standard errors: of the 90% interval, and beyond which the checks overrule the confidences.
-REACH, SURPRISE = 1.645, 2.0
+REACH, SURPRISE = 1.645, 2.5
 
 
 @dataclass(frozen=True)
