@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from copy import copy
+from dataclasses import fields, make_dataclass, replace
 from typing import Annotated, Any
 
 import msgspec
@@ -26,6 +27,12 @@ UPLOAD_SECONDS = 60
 _BYTES = {"type": "string", "format": "binary"}
 _FORM = {"type": "object", "properties": {"image": {"type": "array", "items": _BYTES}}}
 _BODY = {"application/octet-stream": {"schema": _BYTES}, "multipart/form-data": {"schema": _FORM}}
+#: Only to describe ``Prediction.as_json``.
+_Row: Any = make_dataclass(
+    "Prediction",
+    [(one.name, one.type, one) for one in map(copy, fields(Prediction)) if one.name != "evidence"]
+    + [("box", tuple[int, int, int, int] | None, None)],
+)
 _REFUSALS = {
     400: "The request holds no image, or asks for what this model can't give.",
     401: "The token is missing or wrong.",
@@ -82,7 +89,7 @@ def serving_app(model: WarmModel, body_limit: int) -> FastAPI:
     )
     admission = _Admission(body_limit)
     responses: dict[int | str, Any] = {status: {"description": cause} for status, cause in _REFUSALS.items()}
-    responses[200] = {"model": list[Prediction], "description": "What `featcomb classify --json` prints."}
+    responses[200] = {"model": list[_Row], "description": "What `featcomb classify --json` prints."}
 
     @app.post(
         "/classify",

@@ -46,7 +46,9 @@ def test_answers_are_those_of_classify(client, model_path, images):
     assert client.post("/classify?top=2&explain=true&min_confidence=1", files=files).json() == printed
     (alone,) = featcomb_json("classify", model_path, images[0])
     assert client.post("/classify", content=images[0].read_bytes()).json() == [alone | {"path": "-"}]
-    assert "/classify" in client.get("/openapi.json").json()["paths"]
+    assert set(alone) <= set(
+        client.get("/openapi.json").json()["components"]["schemas"]["Prediction"]["properties"]
+    )
 
 
 def test_bad_requests_get_their_cause(client, images):
