@@ -1,4 +1,4 @@
-"""Finding unfamiliar images and wrong labels."""
+"""Finding unfamiliar images and wrong labels, and the estimate where images are related."""
 
 import json
 
@@ -6,9 +6,11 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from benchmarks import datasets
+from benchmarks.accuracy import accuracy_of
 from benchmarks.datasets import Images
 from benchmarks.measuring import SCRATCH, featcomb, run_parts, show
 from featcomb_app import ImageClassifier
+from featcomb_app.datasets.reading import read_examples
 
 OTHER_SETS = ("caltech101", "flower17", "neu", "eurosat", "beans")
 
@@ -49,5 +51,23 @@ def wrong_labels() -> None:
     show("Changed labels among the first 5% listed", f"{np.mean(shares):.1%} {np.round(shares, 3).tolist()}")
 
 
+def related_estimate() -> None:
+    """``magnetic`` has up to six exposures of a tile. Neither its groups nor its masks are given."""
+    train, test = (
+        read_examples([datasets.root() / "magnetic" / "labels.csv"], purpose=purpose)
+        for purpose in ("train", "evaluate")
+    )
+    model = ImageClassifier().fit([one.source for one in train], [one.label for one in train]).model_
+    accuracy = accuracy_of(np.array([one.label for one in test]), model.predict([one.source for one in test]))
+    show(
+        "magnetic without groups",
+        f"estimated {100 * model.summary.estimated_accuracy:.1f}, on other tiles {accuracy:.1f}; "
+        f"{model.summary.related_groups} groups found",
+    )
+
+
 if __name__ == "__main__":
-    run_parts(__doc__, {"unfamiliar": unfamiliar, "wrong-labels": wrong_labels})
+    run_parts(
+        __doc__,
+        {"unfamiliar": unfamiliar, "wrong-labels": wrong_labels, "related-estimate": related_estimate},
+    )

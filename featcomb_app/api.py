@@ -286,6 +286,10 @@ def audit(
     from featcomb_app.training.options import Options
 
     settings, out = Options(**options), None if clean is None else checked_clean_path(_path(clean, "clean"))
+    if settings.chosen_task == "anomaly":
+        raise FeatcombError(
+            "An audit compares labels. Good images that look flawed are named by train --task anomaly."
+        )
     reading = _reading(settings.chosen_task, target, None, images, None, encoding, group_by_subfolder)
     dataset = read_dataset(_several(data), reading, purpose="all")
     others = None if against is None else read_dataset(_several(against), reading, purpose="all").examples

@@ -10,7 +10,7 @@ import pytest
 from extractors.names import CODING_NAMES, SETS
 from featcomb_app.learning.rivals.combiners import COMBINERS
 from tests.command import featcomb
-from tests.pictures import flaw_place, inspection_folder, save, surface, texture, texture_folder
+from tests.pictures import flaw_place, inspection_folder, save, surface, tagged, texture, texture_folder
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -39,6 +39,16 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
         inspection_folder(tmp_path / "parts", range(20), range(100, 108), masks=True)
         inspection_folder(tmp_path / "checked", range(50, 54), range(150, 154), masks=True)
         save(surface(60, flaw_place(60))[0], tmp_path / "line" / "part.png")
+    if page.name == "tags-and-numbers.md":
+        for name, seeds in (("leaves", range(24)), ("more-leaves", range(40, 48))):
+            rows = ["path,rust,miner,count"]
+            for seed in seeds:
+                save(
+                    tagged(["blobs"] * (seed % 2) + ["checks"] * (seed % 3 == 0), seed),
+                    tmp_path / "leaves" / f"{seed}.png",
+                )
+                rows.append(f"leaves/{seed}.png,{seed % 2},{int(seed % 3 == 0)},{seed % 2 * 10 + seed % 3}")
+            (tmp_path / f"{name}.csv").write_text("\n".join(rows))
     for language, code in examples(page):
         if language == "python":
             exec(textwrap.dedent(code), {})
@@ -75,4 +85,4 @@ def test_every_feature_and_method_is_documented():
     named = set(
         re.findall(r"`([\w-]+)`", text_of(ROOT / "docs/features.md") + text_of(ROOT / "docs/rivals.md"))
     )
-    assert not {*SETS["default"], *SETS["fast"], *CODING_NAMES, *COMBINERS} - named
+    assert not {*SETS["default"], *SETS["fast"], *SETS["spots"], *CODING_NAMES, *COMBINERS} - named

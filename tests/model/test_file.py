@@ -3,20 +3,23 @@ import json
 import pickle
 import zipfile
 from dataclasses import replace
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
 import msgspec
 import numpy as np
 import pytest
+from featcomb_app.cli.summary_text import show_summary
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import featcomb_app
 from featcomb_app import FeatcombError
-from featcomb_app.cli.summary_text import show_summary
 from featcomb_app.digests import content_digest
 from featcomb_app.model.file import model_digest, read_model, write_model
 from tests.pictures import texture
+from tests.saved.format2 import make as format2
 from tests.saved.make import PRESETS, answers
 
 SAVED = Path(__file__).parents[1] / "saved"
@@ -28,8 +31,8 @@ def scratch(tmp_path_factory):
     return tmp_path_factory.mktemp("altered") / "model"
 
 
-def contents():
-    with zipfile.ZipFile(ORIGINAL) as archive:
+def contents(path=ORIGINAL):
+    with zipfile.ZipFile(path) as archive:
         manifest = json.loads(archive.read("model.json"))
         return manifest, {
             name: np.frombuffer(archive.read(f"{number}.bin"), layout["dtype"]).reshape(layout["shape"])
@@ -53,11 +56,11 @@ def is_refused_or_sound(path):
     try:
         model = featcomb_app.load(path)
         show_summary(model.summary)
-        (prediction,) = model.classify(texture("checks", 0), explain=True)
+        (prediction,) = model.classify(texture("checks", 0), explain=bool(model.summary.selected))
     except FeatcombError as error:
         return "\n" not in str(error)
     return prediction.status == "error" or (
-        0 <= prediction.confidence <= 1 and np.isfinite(prediction.familiarity)
+        0 <= (prediction.confidence or 0) <= 1 and np.isfinite(prediction.familiarity)
     )
 
 
@@ -67,6 +70,28 @@ def test_saved_models_give_their_pinned_predictions(preset):
     found = answers(featcomb_app.load(SAVED / f"{preset}.model"))
     np.testing.assert_allclose(found["probabilities"], pinned["probabilities"], atol=1e-3)
     np.testing.assert_allclose(found["familiarity"], pinned["familiarity"], atol=0.05)
+
+
+@pytest.mark.parametrize("name", format2.NAMES)
+def test_saved_models_of_each_task_give_their_pinned_predictions(name):
+    pinned = json.loads((format2.FOLDER / "predictions.json").read_text(encoding="utf-8"))[name]
+    found = format2.answers(featcomb_app.load(format2.FOLDER / f"{name}.model"), name)
+    for one, expected in zip(found, pinned, strict=True):
+        assert (one["label"], one["box"]) == (expected["label"], expected["box"])
+        np.testing.assert_allclose(one["values"], expected["values"], atol=2e-3, rtol=2e-3)
+        np.testing.assert_allclose(one["margins"], expected["margins"], atol=0.05)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_migrated_model_is_whole_and_can_be_saved_again(preset, scratch):
+    manifest, arrays = contents(SAVED / f"{preset}.model")
+    model = featcomb_app.load(SAVED / f"{preset}.model")
+    assert model.model.training.names == manifest["settings"]["stored_names"]
+    assert model.summary.estimated_accuracy == manifest["settings"]["summary"]["estimated_accuracy"]
+    assert len(model.model.recipe.arrays()) == sum(name.startswith("vocabulary/") for name in arrays)
+    scratch.unlink(missing_ok=True)
+    model.save(scratch)
+    assert contents(scratch)[0]["version"] == 2 and answers(featcomb_app.load(scratch)) == answers(model)
 
 
 def test_a_model_holds_no_absolute_path_and_survives_a_round_trip(model_path, train_folder, tmp_path):
@@ -118,6 +143,16 @@ def test_any_forged_setting_is_refused_or_sound(scratch, value):
             holder = holder[key]
         holder[last] = value
         assert is_refused_or_sound(forge(scratch, manifest, arrays)), (route, last)
+
+
+@pytest.mark.parametrize("name", ["tags", "number", "anomaly"])
+def test_any_forged_setting_of_another_task_is_refused_or_sound(scratch, name):
+    original, arrays = contents(format2.FOLDER / f"{name}.model")
+    for *route, last in places(original["settings"]):
+        for value in (None, -1, 1e300, []):
+            manifest = copy.deepcopy(original)
+            reduce(getitem, route, manifest["settings"])[last] = value
+            assert is_refused_or_sound(forge(scratch, manifest, arrays)), (route, last, value)
 
 
 ALTERATIONS = [
