@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,14 +27,11 @@ def inspection_figures(
         return {}
     is_bad = np.array([example.label != summary.good_label for example, _ in answered])
     scored = Scored(np.array([one.score for _, one in answered]), is_bad, first_alike(groups))
-    # What counts is the label, which without a bar is the likeliest class.
-    labelled = Scored(
-        np.array([one.label != summary.good_label for _, one in answered]), is_bad, scored.groups
-    )
+    is_rejected = np.array([one.label != summary.good_label for _, one in answered])
     return {
         "good": summary.good_label,
         "auroc": scored.auroc(),
-        "operating_point": replace(labelled.at(0.5), bar=summary.inspection.bar or 0.0),
+        "operating_point": scored.at(summary.inspection.bar or 0.0, is_rejected),
         "tradeoffs": scored.tradeoffs(),
         **_map_figures(answered, is_bad),
     }

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractors.arrays import Pixels
+from extractors.close_look import needs_finder
 from featcomb_app.features.finder import Finder
 from featcomb_app.images.decode import decode
 from featcomb_app.images.view import View
@@ -37,6 +38,10 @@ class MapScale:
     #: Whether every answer has its regions, also where no selected feature needs the map.
     always: bool
 
+    def standard(self, evidence: NDArray) -> NDArray[np.float64]:
+        """Zero at the level, and growing as a logarithm far from it."""
+        return np.arcsinh((evidence.astype(np.float64) - self.level) / self.spread)
+
     def strength(self, evidence: NDArray | float) -> NDArray:
         """From 0 to 1, with a half at the level.
 
@@ -50,6 +55,9 @@ class MapScale:
 class Inspector:
     finder: Finder
     scale: MapScale
+
+    def is_always_used(self, selected: list[str]) -> bool:
+        return self.scale.always or any(map(needs_finder, selected))
 
     def cut(self, pixels: Pixels, spot: Spot) -> Pixels:
         """The window round the spot, from an image at the finder's resolution."""

@@ -42,23 +42,29 @@ def answers(
 ) -> Iterator[Prediction]:
     """An anomaly model has no machine, and so no findings."""
     calibration, conditions, summary = model.calibration, model.training.conditions, model.summary
+    inspector, peaks = (
+        model.recipe.inspector,
+        np.array([image.spot and image.spot.evidence for image in images]),
+    )
     if found:
         scores, likeness, decoy_scores = found.scores.total, found.resemblances, found.decoy_scores
     else:
-        assert model.recipe.inspector is not None
-        scores = peak_scores(
-            np.array([image.spot and image.spot.evidence for image in images]), model.recipe.inspector.scale
-        )
+        assert inspector is not None
+        scores = peak_scores(peaks, inspector.scale)
         likeness, decoy_scores = np.zeros(scores.shape), np.zeros(len(scores), np.float32)
     familiarities = model.familiarity(calibration, scores, likeness, decoy_scores).tolist()
-    for row, (image, calibrated) in enumerate(zip(images, calibration(scores, likeness), strict=True)):
+    everything = calibration(scores, likeness)
+    if summary.inspection:
+        good = summary.classes.index(str(summary.good_label))
+        if summary.inspection.joining and inspector:
+            everything = summary.inspection.joining(everything, inspector.scale.standard(peaks), good)
+    for row, (image, calibrated) in enumerate(zip(images, everything, strict=True)):
         answer, familiarity, score = (
             calibration.answer(calibrated, summary.classes, request.top),
             familiarities[row],
             None,
         )
         if summary.inspection:
-            good = summary.classes.index(str(summary.good_label))
             label, score = (
                 int(chosen_classes(calibrated, good, summary.inspection.bar)),
                 float(not_good_scores(calibrated, good)),

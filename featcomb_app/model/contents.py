@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractors.arrays import Floats
-from extractors.close_look import needs_finder
 from extractors.names import feature
 from featcomb_app.datasets.examples import Decision
 from featcomb_app.features.conditions import Conditions
@@ -95,6 +94,4 @@ class Model:
     def always_looks(self) -> bool:
         """Whether every image goes through the finder, and so gets its regions."""
         inspector = self.recipe.inspector
-        return inspector is not None and (
-            inspector.scale.always or any(map(needs_finder, self.summary.selected))
-        )
+        return inspector is not None and inspector.is_always_used(self.summary.selected)

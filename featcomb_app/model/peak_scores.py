@@ -13,5 +13,5 @@ ANOMALY_CALIBRATION = ClassCalibration(3.0, [0.0, 0.0])
 
 
 def peak_scores(evidence: NDArray, scale: MapScale) -> Floats:
-    standard = np.arcsinh((evidence.astype(np.float64) - scale.level) / scale.spread)
+    standard = scale.standard(evidence)
     return np.column_stack([standard, -standard]).astype(np.float32)

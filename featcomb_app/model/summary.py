@@ -6,6 +6,7 @@ the R² of a number. Under drift, that of an anomaly model is the share of good 
 
 from dataclasses import dataclass, field
 
+from featcomb_app.learning.targets.joining import Joining
 from featcomb_app.learning.targets.metrics import NumberFigures, TagFigures, Threshold
 from featcomb_app.learning.targets.operating_point import Tradeoff
 from featcomb_app.presets import Task
@@ -74,6 +75,8 @@ class Inspection:
     auroc: float | None = None
     operating_point: Tradeoff | None = None
     tradeoffs: list[Tradeoff] = field(default_factory=list)
+    #: How the map's peak joins the classifier in the score, where every image is mapped.
+    joining: Joining | None = None
     #: For good images alone: the finder's experts, and images that were given as good but look flawed.
     experts: list[str] = field(default_factory=list)
     suspects: list[str] = field(default_factory=list)

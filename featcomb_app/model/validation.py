@@ -63,6 +63,7 @@ def _conditions(model: Model) -> Iterator[tuple[bool, str]]:
     largest = _LARGEST_LABEL if summary.task == "number" else _LARGEST
     yield _all_modest(msgspec.to_builtins([summary, model.calibration]), largest), "numbers"
     yield all(name.startswith(NETWORK_PREFIX) for name in recipe.networks), "networks"
+    yield model.always_looks or not (summary.inspection and summary.inspection.joining), "finder"
     if inspector := recipe.inspector:
         inspector.finder.check()
         yield (

@@ -15,6 +15,7 @@ from featcomb_app.features.samples import Sample
 from featcomb_app.images.decode import decode_to_shape, upright_size
 from featcomb_app.images.mask import read_mask
 from featcomb_app.learning.targets.operating_point import Scored
+from featcomb_app.model.contents import Part
 from featcomb_app.training.finding import Finding, Photos, find_subject, is_worth_learning, learn_defects
 from featcomb_app.training.preparing import Prepared
 
@@ -31,6 +32,13 @@ class CloseLooks:
     provider: FeatureProvider
     #: Gives samples their regions, from the images that they show. None if no candidate needs one.
     finding: Finding | None = None
+
+    def peaks(self, parts: list[Part]) -> NDArray | None:
+        """The images' held-out peaks, if a model of these parts maps every image."""
+        inspector = self.provider.recipe.inspector
+        if not (inspector and self.finding and inspector.is_always_used([part.name for part in parts])):
+            return None
+        return inspector.scale.standard(self.finding.scores)
 
     def placed(self, samples: Sequence[Sample], images: NDArray) -> list[Sample]:
         """An image's map comes from a finder that never saw its group, or the window's features would

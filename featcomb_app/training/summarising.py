@@ -18,6 +18,7 @@ from featcomb_app.learning.pipeline import Learned
 from featcomb_app.learning.solvers.least_squares import LeastSquares
 from featcomb_app.learning.targets import metrics
 from featcomb_app.learning.targets.classes import balanced_weights
+from featcomb_app.learning.targets.joining import Joining
 from featcomb_app.learning.targets.number import NumberCalibration
 from featcomb_app.learning.targets.operating_point import Scored, chosen_classes, not_good_scores
 from featcomb_app.learning.targets.tags import TagCalibration, TagTarget
@@ -70,7 +71,9 @@ def summarise(
     learned: Learned,
     parts: list[Part],
     familiarities: NDArray,
+    peaks: NDArray | None,
 ) -> TrainingSummary:
+    """``peaks`` are those of the images' held-out maps, if the model will map every image."""
     images, names, fit, selection = prepared.images, prepared.provider.names, learned.fit, learned.selection
     counted = np.isin(fit.rows, target.originals) & target.judged[fit.rows]
     rows, is_familiar = fit.rows[counted], familiarities[counted] >= 0
@@ -125,9 +128,15 @@ def summarise(
     predicted, confidences = calibrated.argmax(axis=1), calibrated.max(axis=1)
     if prepared.good is not None:
         good = images.names.index(prepared.good)
-        scored = Scored(not_good_scores(calibrated, good), labels != good, target.groups[rows])
+        joining, is_bad = None, labels != good
+        if peaks is not None and 0 < is_bad.sum() < len(rows):
+            joining = Joining.fit(calibrated, peaks[rows], is_bad, good)
+            calibrated = joining(calibrated, peaks[rows], good)
+        scored = Scored(not_good_scores(calibrated, good), is_bad, target.groups[rows])
         inspection = inspection_at(scored, prepared.good, options.max_missed, options.max_rejected)
         predicted = chosen_classes(calibrated, good, inspection.bar)
+        chosen = scored.at(inspection.bar or 0.0, predicted != good)
+        inspection = replace(inspection, joining=joining, operating_point=chosen)
         summary, confidences = (
             replace(summary, inspection=inspection),
             calibrated[np.arange(len(rows)), predicted],

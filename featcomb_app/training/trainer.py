@@ -66,7 +66,9 @@ def train_model(dataset: Dataset, options: Options, workers: Workers) -> Model:
 
     # Say how far to trust it.
     kernel = average(everything.kernels, selection.weights)
-    summary = summarising.summarise(prepared, options, dataset, target, learned, parts, familiarities)
+    summary = summarising.summarise(
+        prepared, options, dataset, target, learned, parts, familiarities, looks.peaks(parts)
+    )
     summary = summarising.with_outlook(summary, kernel, sampled, selection.ridge, kinds, mattering)
     return Model(
         provider.recipe,

@@ -44,8 +44,9 @@ class Scored:
         assert missed is not None
         return -_exceeded_by(-self.scores[self.is_bad], missed)
 
-    def at(self, bar: float) -> Tradeoff:
-        is_wrong = (self.scores > bar) != self.is_bad
+    def at(self, bar: float, is_rejected: NDArray | None = None) -> Tradeoff:
+        """``is_rejected`` stands in for the bar where the likeliest of several classes decides."""
+        is_wrong = (self.scores > bar if is_rejected is None else is_rejected) != self.is_bad
         return Tradeoff(bar, *self._rate(is_wrong, self.is_bad), *self._rate(is_wrong, ~self.is_bad))
 
     def tradeoffs(self) -> list[Tradeoff]:
