@@ -31,7 +31,7 @@ def audit(
     workers: Workers,
     clean: Path | None = None,
 ) -> Audit:
-    prepared = prepare(dataset, options, workers, keep_conflicts=True)
+    prepared = prepare(dataset, options, workers, for_audit=True)
     images, relations = prepared.images, prepared.images.relations
     paths, labels = [str(one) for one in images.examples], [label_text(one.label) for one in images.examples]
     suspects, outliers = _doubts(prepared, options.seed)

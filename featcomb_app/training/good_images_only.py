@@ -18,9 +18,10 @@ from featcomb_app.model.summary import DriftResult
 from featcomb_app.training.close_looks import CloseLooks, photos_of
 from featcomb_app.training.finding import Finding, learn_normal
 from featcomb_app.training.options import Options
+from featcomb_app.training.outlook import is_sensitive
 from featcomb_app.training.preparing import Prepared
 from featcomb_app.training.setting_the_bar import inspection_at
-from featcomb_app.training.summarising import is_sensitive, outline
+from featcomb_app.training.summarising import outline
 
 logger = logging.getLogger(__name__)
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from numbers import Integral, Real
 
 from extractors import names
+from featcomb_app.datasets.good_class import sounds_good
 from featcomb_app.errors import FeatcombError
 from featcomb_app.features.cache import Cache
 from featcomb_app.images.view import Crop
@@ -61,18 +62,22 @@ class Options:
                 object.__setattr__(self, name, float(rate))
         if self.max_missed and self.max_rejected:
             raise FeatcombError("One bar can't fix both rates. Give either --max-missed or --max-rejected.")
+        self._keep_the_earlier_bar()
+        listed = self.features if isinstance(self.features, list | tuple) else [self.features or ""]
+        if not all(isinstance(name, str) for name in listed):
+            raise FeatcombError(f"features must be names, such as 'sift,colour', not {self.features!r}.")
+
+    def _keep_the_earlier_bar(self) -> None:
         if (
             self.earlier
             and (kept := self.earlier.summary.inspection)
             and self.chosen_task == self.earlier.summary.task
         ):
-            object.__setattr__(self, "good", self.good or kept.good)
+            if self.earlier.always_looks or not sounds_good(kept.good):  # Otherwise it is only assumed again.
+                object.__setattr__(self, "good", self.good or kept.good)
             if not (self.max_missed or self.max_rejected or self.good == "none"):
                 object.__setattr__(self, "max_missed", kept.max_missed)
                 object.__setattr__(self, "max_rejected", kept.max_rejected)
-        listed = self.features if isinstance(self.features, list | tuple) else [self.features or ""]
-        if not all(isinstance(name, str) for name in listed):
-            raise FeatcombError(f"features must be names, such as 'sift,colour', not {self.features!r}.")
 
     @cached_property
     def earlier(self) -> Model | None:

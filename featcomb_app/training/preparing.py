@@ -29,13 +29,11 @@ class Prepared:
     good: str | None
 
 
-def prepare(
-    dataset: Dataset, options: Options, workers: Workers, *, keep_conflicts: bool = False
-) -> Prepared:
+def prepare(dataset: Dataset, options: Options, workers: Workers, *, for_audit: bool = False) -> Prepared:
     preset, names, start = _starting_point(dataset, options)
     if preset == "paper" and options.chosen_task != "classes":
         raise FeatcombError("--preset paper learns classes only, as its SVM does. Use default or fast.")
-    good, cache = _good_class(dataset, options), options.open_cache()
+    good, cache = None if for_audit else _good_class(dataset, options), options.open_cache()
     if options.chosen_task == "anomaly":
         if options.features and not start.networks:
             raise FeatcombError(
@@ -43,7 +41,7 @@ def prepare(
             )
         names = []
     images = read_training_set(
-        dataset, options.chosen_task, start.view, workers, cache, keep_conflicts=keep_conflicts
+        dataset, options.chosen_task, start.view, workers, cache, keep_conflicts=for_audit
     )
     if options.earlier:
         _warn_of_lost_labels(options.earlier, images, dataset)

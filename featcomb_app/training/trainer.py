@@ -12,7 +12,6 @@ from featcomb_app.learning.selection.iac import average
 from featcomb_app.model.contents import Model
 from featcomb_app.model.scoring import sketches
 from featcomb_app.parallel.workers import Workers
-from featcomb_app.training import summarising
 from featcomb_app.training.candidates import ImageCandidates
 from featcomb_app.training.close_looks import find_close_looks
 from featcomb_app.training.drifted_copies import with_drifted_copies
@@ -20,7 +19,9 @@ from featcomb_app.training.good_images_only import train_on_good_images
 from featcomb_app.training.machine import build_machine
 from featcomb_app.training.novelty_detector import learn_familiarity
 from featcomb_app.training.options import Options
+from featcomb_app.training.outlook import with_outlook
 from featcomb_app.training.preparing import prepare
+from featcomb_app.training.summarising import summarise
 
 
 def train_model(dataset: Dataset, options: Options, workers: Workers) -> Model:
@@ -66,10 +67,8 @@ def train_model(dataset: Dataset, options: Options, workers: Workers) -> Model:
 
     # Say how far to trust it.
     kernel = average(everything.kernels, selection.weights)
-    summary = summarising.summarise(
-        prepared, options, dataset, target, learned, parts, familiarities, looks.peaks(parts)
-    )
-    summary = summarising.with_outlook(summary, kernel, sampled, selection.ridge, kinds, mattering)
+    summary = summarise(prepared, options, dataset, target, learned, parts, familiarities, looks.peaks(parts))
+    summary = with_outlook(summary, kernel, sampled, selection.ridge, kinds, mattering)
     return Model(
         provider.recipe,
         machine,
