@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from extractors.arrays import Indices
 from featcomb_app.features.disturbances import DETAIL, FRAMING, LIGHT, drifts
 from featcomb_app.features.samples import Sample
-from featcomb_app.learning.targets.target import Target
+from featcomb_app.learning.targets.target import FEWEST_SAMPLED, Target
 from featcomb_app.training.training_set import TrainingSet
 
 MOST_COPIES = 3
@@ -42,8 +42,12 @@ def with_drifted_copies(
     """An image's copies depend on its pixels and the seed alone, so the cache still has them after a
     change.
     """
-    chosen = images.target.sample(round(limit * (1 - LEAST_SHARE)) if drift else limit)
-    each, spare = divmod(min(MOST_COPIES * len(chosen), limit - len(chosen)) if drift else 0, len(chosen))
+    least_copies = round(limit * LEAST_SHARE) if drift else 0
+    # With many classes the sample grows instead, so that it need not leave some of them without copies.
+    for_every_class = min(limit, FEWEST_SAMPLED * images.target.stratum_count)
+    chosen = images.target.sample(max(limit - least_copies, for_every_class))
+    copies = min(MOST_COPIES * len(chosen), max(limit - len(chosen), least_copies)) if drift else 0
+    each, spare = divmod(copies, len(chosen))
     counts = np.full(len(chosen), each)
     counts[images.target.part(chosen).sample(spare, fewest=1)] += 1
 
