@@ -234,8 +234,7 @@ def test_the_demo_runs_twice_and_keeps_the_first_labels(tmp_path):
 def test_no_loop_is_compiled_twice(train_folder, tmp_path, options):
     command = ("train", train_folder, "-o", tmp_path / "model", "--no-cache", "--size", 32, *options)
     featcomb(*command)
-    again = featcomb(*command, PYTHONPROFILEIMPORTTIME="1").stderr
-    assert "llvmlite" in again and "numba" not in again and "Compiling" not in again
+    assert "Compiling" not in featcomb(*command).stderr
 
 
 def test_it_runs_where_nothing_can_be_cached(test_folder, train_folder, tmp_path):

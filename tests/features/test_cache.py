@@ -31,7 +31,7 @@ def data(tmp_path):
 def extracted(monkeypatch):
     images, extract = [], Recipe.extract
     monkeypatch.setattr(
-        Recipe, "extract", lambda recipe, batch, names: images.extend(batch) or extract(recipe, batch, names)
+        Recipe, "extract", lambda recipe, batch, *rest: images.extend(batch) or extract(recipe, batch, *rest)
     )
     return images
 
@@ -42,13 +42,13 @@ def digest(data, **options):
 
 def test_corrections_reuse_everything_and_added_images_cost_only_themselves(data, tmp_path, extracted):
     featcomb_app.train(data, preset="fast").save(tmp_path / "first")
-    assert len(extracted) == 4 * 18  # Each image, its two drifted copies and its decoy.
+    assert len(extracted) == 5 * 18  # Each image, its three drifted copies and its decoy.
     (data / "blobs" / "blobs-0.png").rename(data / "checks" / "moved.png")
     digest(data)
-    assert len(extracted) == 4 * 18
+    assert len(extracted) == 5 * 18
     save(texture("blobs", 77), data / "blobs" / "new.png")
     assert featcomb_app.train(data, from_model=tmp_path / "first").summary.preset == "fast"
-    assert len(extracted) == 4 * 19
+    assert len(extracted) == 5 * 19
 
 
 @pytest.mark.parametrize("change", [{"seed": 1}, {"size": 64}, {"crop": (0, 0, 40, 48)}, {}])

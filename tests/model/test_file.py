@@ -10,12 +10,12 @@ from pathlib import Path
 import msgspec
 import numpy as np
 import pytest
-from featcomb_app.cli.summary_text import show_summary
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import featcomb_app
 from featcomb_app import FeatcombError
+from featcomb_app.cli.inspect import inspect
 from featcomb_app.digests import content_digest
 from featcomb_app.model.file import model_digest, read_model, write_model
 from tests.pictures import texture
@@ -55,7 +55,7 @@ def forge(path, manifest, arrays, *, sign=True):
 def is_refused_or_sound(path):
     try:
         model = featcomb_app.load(path)
-        show_summary(model.summary)
+        inspect(path)
         (prediction,) = model.classify(texture("checks", 0), explain=bool(model.summary.selected))
     except FeatcombError as error:
         return "\n" not in str(error)

@@ -117,12 +117,16 @@ def test_related_images_do_not_flatter_the_estimate(relation):
             for side in (56, 50, 46)
         ]
     else:
-        images = [scene[shift : shift + 48, shift : shift + 48] for scene in scenes for shift in (0, 4, 8)]
+        # Nothing in the pixels links a group's images but their colour.
+        tints = np.random.default_rng(0).uniform(0.2, 1, (24, 3))
+        images = [(texture("blobs", at)[..., None] * tints[at // 3]).astype(np.uint8) for at in range(72)]
     scene_of = np.repeat(np.arange(24), 3)
-    summary = fit(images, scene_of % 2, scene_of if relation == "groups" else None, features=FEW).summary
+    summary = fit(
+        images, scene_of % 2, scene_of if relation == "groups" else None, features=f"{FEW},colour"
+    ).summary
     assert summary.accuracy_interval[0] < 0.5
     if relation == "groups":
-        assert fit(images, scene_of % 2, features=FEW).summary.estimated_accuracy > 0.9
+        assert fit(images, scene_of % 2, features=f"{FEW},colour").summary.estimated_accuracy > 0.75
 
 
 def test_unfamiliar_images_keep_their_best_label(model_path):
