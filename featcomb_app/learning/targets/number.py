@@ -168,8 +168,10 @@ class NumberTarget(Target):
         # The ridge keeps a few images from promising a narrow interval by chance.
         pulls = np.linalg.solve(standard.T @ standard + 20 * np.eye(2), standard.T @ sizes) * 1.5 / spreads
         pulls[1] = min(pulls[1], 0)  # An image that is like no other never gets a narrower one.
-        ratios, rank = np.sort(np.log(errors) - clues @ pulls), math.ceil(COVERAGE * (len(errors) + 1))
-        level = ratios[rank - 1] if rank <= len(ratios) else ratios[-1] + math.log(1.5)
+        # One standard error more, or half of all models would cover less than they say.
+        share = COVERAGE + math.sqrt(COVERAGE * (1 - COVERAGE) / len(errors))
+        ratios, rank = np.sort(np.log(errors) - clues @ pulls), math.ceil(share * (len(errors) + 1))
+        level = ratios[min(rank, len(ratios)) - 1] + math.log(1.5) * (len(ratios) < 10)
         lowest, highest = clues.min(axis=0) - spreads, clues.max(axis=0) + spreads
         widths, *ranges = (tuple(row.tolist()) for row in (np.append(level, pulls), lowest, highest))
         return NumberCalibration(self.scale, slope, intercept, widths, ranges[0], ranges[1], *bounds)
