@@ -42,9 +42,10 @@ def train_on_good_images(prepared: Prepared, dataset: Dataset, options: Options)
         logger.warning("%s is among the good images, but looks flawed. It is left out.", images.examples[row])
 
     rows = np.setdiff1d(np.arange(len(images.examples)), found.suspects)
-    is_bad, groups, evidence = photos.is_bad[rows], photos.groups[rows], found.scores[rows]
-    if len(set(groups[~is_bad])) < 2:
-        groups = rows
+    every_group = (
+        photos.groups if len(set(photos.groups[~photos.is_bad])) > 1 else np.arange(len(photos.groups))
+    )
+    is_bad, groups, evidence = photos.is_bad[rows], every_group[rows], found.scores[rows]
     asked = options.max_missed or options.max_rejected
     rates = (options.max_missed, options.max_rejected) if asked else (None, USUALLY_REJECTED)
     if asked:
@@ -54,9 +55,9 @@ def train_on_good_images(prepared: Prepared, dataset: Dataset, options: Options)
     spread = max(float(np.subtract(*np.quantile(evidence[~is_bad], [0.95, 0.25]))), 1e-3)
     scale = MapScale(level, spread, always=True)
 
-    scored = Scored(
-        not_good_scores(ANOMALY_CALIBRATION(peak_scores(evidence, scale), evidence), 1), is_bad, groups
-    )
+    # The suspects set no bar, but count as rejected: they may be good after all.
+    odds = not_good_scores(ANOMALY_CALIBRATION(peak_scores(found.scores, scale), found.scores), 1)
+    scored = Scored(odds, photos.is_bad, every_group)
     inspection = replace(
         inspection_at(scored, prepared.good or "good", *(rates if asked else (None, None))),
         bar=0.0,
@@ -71,9 +72,7 @@ def train_on_good_images(prepared: Prepared, dataset: Dataset, options: Options)
         classes=ANOMALY_CLASSES,
         inspection=inspection,
         unfamiliar_share=0.0,
-        drift=_under_drift(
-            prepared, found, passing[:DRIFTED_IMAGES], level, len(passing) / int(np.count_nonzero(~is_bad))
-        ),
+        drift=_under_drift(prepared, found, passing[:DRIFTED_IMAGES], level, len(passing) / int(count)),
     )
     nothing, familiarity = Machine.empty(), Familiarity([0.0, 0.0], (0.0, 0.0, 0.0), -1.0)
     sketches = np.zeros((0, 0), np.int8)
