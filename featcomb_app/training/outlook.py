@@ -54,8 +54,8 @@ def with_outlook(
     ]
     rows = sampled.originals[:1024]
     curve = _learning_curve(among(kernel, rows), sampled.part(rows), ridge)
-    # The sample's own scores are flattered by selection; where it holds every image, that shows.
-    bias = curve.pop().accuracy - whole.accuracy if len(rows) == whole.images else 0
+    # The sample's own scores are flattered by selection; where it holds most of the images, that shows.
+    bias = curve.pop().accuracy - whole.accuracy if len(rows) > 0.7 * whole.images else 0
     curve = [replace(point, accuracy=float(np.clip(point.accuracy - bias, 0, 1))) for point in curve]
     return replace(summary, drift=drift, learning_curve=[*curve, whole])
 
