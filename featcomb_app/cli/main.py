@@ -65,15 +65,20 @@ def featcomb(
 
 
 def run() -> None:
+    """The entry point. It tunes the process, which is the command's alone."""
     # The work is spread over images, so BLAS would start its own threads only to leave them idle.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many objects and no garbage, and searching them would slow a short run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     keep_freed_memory()
+    main(sys.argv[1:])
+
+
+def main(arguments: list[str]) -> None:
     terminal.set_up()
     try:
-        app(prog_name="featcomb")
+        app(arguments, prog_name="featcomb")
     except (FeatcombError, OSError) as error:
         terminal.tell(f"Error: {error}")
         sys.exit(1)

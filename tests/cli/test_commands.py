@@ -220,6 +220,7 @@ def test_wrong_usage_exits_with_2(train_folder, tmp_path, wrong):
     assert wrong[0] in featcomb("train", train_folder, "-o", tmp_path / "model", *wrong, status=2).stderr
 
 
+@pytest.mark.slow
 def test_the_demo_runs_twice_and_keeps_the_first_labels(tmp_path):
     featcomb("demo", cwd=tmp_path)
     labels = tmp_path / "data" / "demo" / "labels.csv"
@@ -234,7 +235,7 @@ def test_the_demo_runs_twice_and_keeps_the_first_labels(tmp_path):
 def test_no_loop_is_compiled_twice(train_folder, tmp_path, options):
     command = ("train", train_folder, "-o", tmp_path / "model", "--no-cache", "--size", 32, *options)
     featcomb(*command)
-    assert "Compiling" not in featcomb(*command).stderr
+    assert "Compiling" not in featcomb(*command, own_process=True).stderr
 
 
 def test_it_runs_where_nothing_can_be_cached(test_folder, train_folder, tmp_path):

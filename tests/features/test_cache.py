@@ -85,8 +85,11 @@ def test_the_size_is_bounded_and_the_newest_entry_stays(folder):
 
 
 def test_two_runs_share_it(data, tmp_path):
+    def train(name):
+        featcomb("train", data, "-o", tmp_path / name, "--preset", "fast", own_process=True)
+
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda name: featcomb("train", data, "-o", tmp_path / name, "--preset", "fast"), "ab"))
+        list(pool.map(train, "ab"))
     shutil.rmtree(tmp_path / "cache")
     assert model_digest(featcomb_app.load(tmp_path / "a").model) == digest(data)
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()

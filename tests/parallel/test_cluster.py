@@ -76,7 +76,8 @@ def test_results_equal_the_local_ones_even_if_a_worker_is_killed(
     assert list(held.values()) == [[]]
 
 
-def test_an_unreachable_scheduler(model_path, test_folder, tmp_path):
+def test_an_unreachable_scheduler(model_path, test_folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.5)
     assert "No Dask scheduler answers" in error_of(
         "label", model_path, test_folder, "-o", tmp_path / "a.csv", "--scheduler", free_address()
     )

@@ -241,6 +241,7 @@ def test_a_coding_is_saved_in_the_model(train_folder, test_folder, tmp_path, cod
     assert model.predict(test_folder / "checks" / "checks-100.png") == "checks"
 
 
+@pytest.mark.slow
 @pytest.mark.skipif("FEATCOMB_DATASETS" not in os.environ, reason="needs the benchmark sets")
 @pytest.mark.parametrize(
     ("name", "preset", "least"),
