@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from benchmarks import datasets
 from benchmarks.datasets import PROTOCOLS, Images
 from benchmarks.measuring import SCRATCH, show
-from extractors.pretrained import Network
+from extractors.networks.pretrained import Network
 from featcomb_app import ImageClassifier
 from featcomb_app.features import networks
 from featcomb_app.images.decode import decode

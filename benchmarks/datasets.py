@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from featcomb_app.analysis.splits import random_splits
-from featcomb_app.datasets.reading import read_examples, read_splits
+from featcomb_app.datasets.reading import read_dataset, read_splits
 
 #: Each protocol's set, training images a class, and number of splits. None stands for the official splits.
 PROTOCOLS = {
@@ -52,7 +52,7 @@ class Images:
 
 
 def images_in(folder: Path) -> Images:
-    listed = read_examples([folder], purpose="all")
+    listed = read_dataset([folder], purpose="all").examples
     return Images([image.source for image in listed], np.array([image.label for image in listed]))
 
 

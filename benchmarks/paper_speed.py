@@ -52,7 +52,7 @@ def whole_job() -> None:
         f"train {training}; evaluate {testing}; model {model.stat().st_size / 1e6:.1f} MB; kept {selected}",
     )
 
-    recipe, sample = featcomb_app.load(model).model.recipe, train.sample(SAMPLE).paths
+    config, sample = featcomb_app.load(model).model.config, train.sample(SAMPLE).paths
     with Parallel(-1) as parallel, ProcessWorkers() as workers:
         parallel(delayed(stock.read)(path) for path in sample)  # Starts the processes, untimed.
         books: dict[str, KMeans] = {}
@@ -67,10 +67,10 @@ def whole_job() -> None:
             ]
 
         def extract_ours() -> None:
-            list(FeatureProvider(recipe, list(PAPER), workers, None).features(scans))
+            list(FeatureProvider(config, list(PAPER), workers, None).features(scans))
 
         # As in training, on processes that have started. Each image is decoded again, as the baseline's is.
-        scans = [Sample(one) for one in scan(sample, recipe.view, workers, None, keep=False)]
+        scans = [Sample(one) for one in scan(sample, config.view, workers, None, keep=False)]
         extract_ours()
         theirs, ours = side_by_side(3, partial(seconds, extract_stock), partial(seconds, extract_ours))
         show(

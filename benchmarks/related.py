@@ -10,10 +10,10 @@ from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 
 from benchmarks import datasets
 from benchmarks.measuring import run_parts, show
+from featcomb_app.duplicates.fingerprints import Fingerprints, fingerprint
+from featcomb_app.duplicates.search import find_matches, find_near_duplicates
 from featcomb_app.images.decode import decode_with_side
 from featcomb_app.images.survey import fit_view
-from featcomb_app.learning.related.fingerprints import Fingerprints, fingerprint
-from featcomb_app.learning.related.search import find_matches, find_related
 
 SETS = (
     *("scene15/test", "caltech101", "flower17", "neu", "eurosat", "beans"),
@@ -99,7 +99,7 @@ def planted() -> None:
         sources = np.arange(len(kinds)) % len(paths)
         copies = (exported(paths[row], kind, random) for row, kind in zip(sources, kinds, strict=True))
         rows, count = fingerprints(paths, copies), len(paths)
-        groups = find_related(rows).groups
+        groups = find_near_duplicates(rows).groups
         grouped = groups[count:] == groups[sources]
         matches = find_matches(rows[count:], rows[:count]).row
         matched = (matches >= 0) & (groups[matches] == groups[sources])
@@ -117,7 +117,7 @@ def exposures() -> None:
         listed = list(csv.DictReader(file))
     for split in ("train", "test"):
         rows = [row for row in listed if row["split"] == split]
-        groups = find_related(fingerprints([folder / row["path"] for row in rows])).groups
+        groups = find_near_duplicates(fingerprints([folder / row["path"] for row in rows])).groups
         tiles = [row["group"] for row in rows]
         pieces = len(set(zip(groups, tiles, strict=True)))
         show(

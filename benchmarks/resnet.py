@@ -83,9 +83,9 @@ class ResNet18:
 @cache
 def _session(precision: str, stages: tuple[int, ...], threads: int) -> onnxruntime.InferenceSession:
     has_vnni = "no VNNI" not in vector_instructions()
-    recipe = Path(__file__).with_name("resnet_graph.py").read_bytes()
+    config = Path(__file__).with_name("resnet_graph.py").read_bytes()
     identity = hashlib.sha256(
-        recipe + repr([stages, vector_instructions(), onnxruntime.__version__]).encode()
+        config + repr([stages, vector_instructions(), onnxruntime.__version__]).encode()
     )
     path = SCRATCH / f"resnet18-{precision}-{identity.hexdigest()[:12]}.onnx"
     if not path.exists():

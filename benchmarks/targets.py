@@ -13,7 +13,8 @@ from benchmarks import datasets
 from benchmarks.measuring import run_parts, seconds, show, side_by_side
 from benchmarks.resnet import ResNet18, logistic_regression
 from featcomb_app.datasets.examples import Reading
-from featcomb_app.datasets.reading import read_examples
+from featcomb_app.datasets.reading import read_dataset
+from featcomb_app.tasks.registry import TASKS
 
 DISEASES = ["miner", "rust", "phoma", "cercospora"]
 LISTS = {"coffee": "dataset.csv", "cells": "counts.csv"}
@@ -26,10 +27,13 @@ def _halves(name: str, task: str, columns: list[str]) -> tuple:
     halves = table[::2], table[1::2]
     model = featcomb_app.train(halves[0], task=task, target=columns, images=folder)
     reading = Reading(
-        task="number", target=(table.columns[0] if name == "coffee" else columns[0],), images=folder
+        task=TASKS["number"], target=(table.columns[0] if name == "coffee" else columns[0],), images=folder
     )
     paths = [
-        [read_examples([half[at : at + 1]], reading, purpose="all")[0].source for at in range(len(half))]
+        [
+            read_dataset([half[at : at + 1]], reading, purpose="all").examples[0].source
+            for at in range(len(half))
+        ]
         for half in halves
     ]
     known, unknown = map(network.embed, paths)

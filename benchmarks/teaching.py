@@ -19,13 +19,15 @@ from benchmarks import datasets
 from benchmarks.datasets import Images
 from benchmarks.measuring import SCRATCH, run_parts, show
 from benchmarks.servers import Server, started
+from featcomb_app.duplicates.search import Duplicates
 from featcomb_app.features.cache import Cache
 from featcomb_app.images.survey import fit_view
-from featcomb_app.labelling.teaching.choosing import most_instructive
-from featcomb_app.labelling.teaching.learner import Learner
-from featcomb_app.labelling.teaching.pool import Pool, growing_pool
-from featcomb_app.labelling.teaching.right_share import RightShare, right_share
 from featcomb_app.parallel.workers import Workers
+from featcomb_app.tasks.registry import CLASSES
+from featcomb_app.teaching.accuracy_estimate import AccuracyEstimate, estimate_accuracy
+from featcomb_app.teaching.learner import Learner
+from featcomb_app.teaching.pool import Pool, growing_pool
+from featcomb_app.teaching.sampling import most_informative
 
 POOLS = ("eurosat", "flower17", "scene15/train")
 ORDERS, BATCH, RANDOM_START, GOAL = 5, 12, 24, 0.95
@@ -39,20 +41,22 @@ def _pool(name: str) -> tuple[Pool, np.ndarray]:
         return deque(growing_pool(images.paths, view, workers, Cache()), maxlen=1)[0], images.labels
 
 
-def _rounds(name: str, seed: int, *, as_taught: bool) -> Iterator[tuple[int, float, RightShare | None]]:
+def _rounds(name: str, seed: int, *, as_taught: bool) -> Iterator[tuple[int, float, AccuracyEstimate | None]]:
     """After each batch: the labels given, the share of the pool that is right, and the share shown."""
     pool, truth = _pool(name)
     order = np.random.default_rng(seed).permutation(len(truth))
     landmarks = replace(pool.landmarks, rows=np.argsort(order)[pool.landmarks.rows])
-    pool, truth = replace(pool, landmarks=landmarks, values=pool.values[:, order]), truth[order]
-    learner, labels, is_open = Learner("classes"), dict[int, str](), np.ones(len(truth), bool)
+    duplicates = Duplicates(*(numbers[order] for numbers in pool.duplicates))
+    pool = Pool(landmarks, pool.values[:, order], pool.ready, pool.fingerprints[order], {}, duplicates)
+    truth = truth[order]
+    learner, labels, is_open = Learner(CLASSES), dict[int, str](), np.ones(len(truth), bool)
     while is_open.any():
-        lesson = learner.learn(pool, labels)
-        if guesses := lesson.guesses:
-            is_wrong = is_open & (np.array(guesses.names)[guesses.members.argmax(axis=1)] != truth)
-            yield len(labels), 1 - is_wrong.mean(), right_share(guesses, labels, pool.ready)
+        snapshot = learner.learn(pool, labels)
+        if guesses := snapshot.guesses:
+            is_wrong = is_open & (np.array(guesses.names)[guesses.assigned.argmax(axis=1)] != truth)
+            yield len(labels), 1 - is_wrong.mean(), estimate_accuracy(guesses, labels, pool.ready)
         if as_taught:
-            batch = [row for row, _ in most_instructive(lesson, list(labels), is_open, BATCH)]
+            batch = [row for row, _ in most_informative(snapshot, list(labels), is_open, BATCH)]
         else:
             sureness = (
                 guesses.calibrated.max(axis=1) if len(labels) >= RANDOM_START else np.arange(len(truth))
@@ -63,7 +67,7 @@ def _rounds(name: str, seed: int, *, as_taught: bool) -> Iterator[tuple[int, flo
 
 
 @cache
-def _until_goal(name: str, seed: int, *, as_taught: bool) -> list[tuple[int, float, RightShare | None]]:
+def _until_goal(name: str, seed: int, *, as_taught: bool) -> list[tuple[int, float, AccuracyEstimate | None]]:
     """It goes on to 200 labels, so that the shown share is judged also where the goal comes early."""
     found = []
     for one in _rounds(name, seed, as_taught=as_taught):

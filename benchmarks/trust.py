@@ -10,7 +10,7 @@ from benchmarks.accuracy import accuracy_of
 from benchmarks.datasets import Images
 from benchmarks.measuring import SCRATCH, featcomb, run_parts, show
 from featcomb_app import ImageClassifier
-from featcomb_app.datasets.reading import read_examples
+from featcomb_app.datasets.reading import read_dataset
 
 OTHER_SETS = ("caltech101", "flower17", "neu", "eurosat", "beans")
 
@@ -54,7 +54,7 @@ def wrong_labels() -> None:
 def related_estimate() -> None:
     """``magnetic`` has up to six exposures of a tile. Neither its groups nor its masks are given."""
     train, test = (
-        read_examples([datasets.root() / "magnetic" / "labels.csv"], purpose=purpose)
+        read_dataset([datasets.root() / "magnetic" / "labels.csv"], purpose=purpose).examples
         for purpose in ("train", "evaluate")
     )
     model = ImageClassifier().fit([one.source for one in train], [one.label for one in train]).model_

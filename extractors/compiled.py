@@ -4,8 +4,9 @@ It notices a change only in a loop's own file, so a loop uses no constant or loo
 """
 
 import logging
+import pickle
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
 from typing import Any
 
 import numba
@@ -21,6 +22,26 @@ _OPTIONS: dict[str, Any] = {
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     """The function as machine code that lets other threads run. It must never meet a NaN or an infinity."""
+    dispatcher = _cached(function)
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        try:
+            return dispatcher(*arguments)
+        except (EOFError, pickle.UnpicklingError):  # A power cut has left a cache file empty or cut short.
+            # This empties the loop's cache. A new dispatcher does it, as other threads may be running ours.
+            _cached(function).recompile()
+            return dispatcher(*arguments)
+
+    return call
+
+
+def subroutine(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A loop that only the compiled loops of its own file call. It is cached as a part of them."""
+    return numba.njit(function, **_OPTIONS)
+
+
+def _cached(function: Callable[..., Any]) -> Any:
     try:
         return numba.njit(function, cache=True, **_OPTIONS)
     except RuntimeError:  # No folder can be written, so each run compiles for itself.

@@ -29,8 +29,8 @@ STEP_COSTS = {
     "spots": 1.2,
     "bands": 1.0,
     "blobs": 2.0,
-    "finder": 6.0,
-    "close": 0.4,
+    "localiser": 6.0,
+    "crop": 0.4,
     "network": 100.0,
 }
 OTHER_STEP = 1.0

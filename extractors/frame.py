@@ -23,8 +23,8 @@ class Frame:
         self.vocabularies = vocabularies or {}
         #: By feature name, from the pretrained networks, which take whole batches at once.
         self.embeddings: dict[str, Floats] = {}
-        #: Where a finder has looked: the window at its map's peak, and the peak's strength from 0 to 1.
-        self.close_look: tuple[Frame, float] | None = None
+        #: The region-of-interest crop at a heatmap's peak, and the peak's strength from 0 to 1.
+        self.crop: tuple[Frame, float] | None = None
         self._done: dict[Hashable, Any] = {}
 
     def shared(self, step: Callable[..., Result], *arguments: Hashable) -> Result:

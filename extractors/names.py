@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from extractors.builders import FISHER_CODINGS, LONG_CODE_WORDS, WORDS, words
 from extractors.channels import STACK, on_channel
-from extractors.close_look import CLOSE_PREFIX, PEAK, PEAK_STRENGTH, on_window
+from extractors.crop_features import CROP_PREFIX, PEAK, PEAK_STRENGTH, on_crop
 from extractors.encoding.codings import CODINGS
 from extractors.encoding.pooling import POOLINGS
 from extractors.encoding.words import Words
@@ -36,8 +36,8 @@ def feature(name: str) -> Feature:
     if name.startswith(NETWORK_PREFIX) and name != NETWORK_PREFIX:
         embedding = lambda frame: frame.embeddings[name]  # noqa: E731
         return Feature("what a pretrained network sees", embedding, (f"network {name}",), "angular")
-    if name.startswith(CLOSE_PREFIX) and ":" not in (seen := name.removeprefix(CLOSE_PREFIX)):
-        return on_window(feature(seen))
+    if name.startswith(CROP_PREFIX) and ":" not in (seen := name.removeprefix(CROP_PREFIX)):
+        return on_crop(feature(seen))
     if number := _channel_number(name):
         if (whole := feature(name.rpartition("@")[0])).needs_colour:
             raise FeatureError(f"{name} can't be computed: a single channel has no colour.")

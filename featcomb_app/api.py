@@ -5,7 +5,8 @@ Each imports its own machinery, so that a program that only predicts does not wa
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from contextlib import closing
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,16 +14,21 @@ from featcomb_app.datasets.examples import Reading
 from featcomb_app.errors import FeatcombError
 from featcomb_app.images.view import Crop
 from featcomb_app.model.file import read_model
-from featcomb_app.model.predictor import Predictor, Request
+from featcomb_app.model.postprocessing import Request
+from featcomb_app.model.predictor import Predictor
 from featcomb_app.model.summary import TrainingSummary
 from featcomb_app.parallel.processes import ProcessWorkers
 from featcomb_app.parallel.workers import Progress, Workers, no_progress
-from featcomb_app.presets import Task
+from featcomb_app.presets import TaskName
+from featcomb_app.tasks.registry import CLASSES
+from featcomb_app.tasks.task import Task
 
 if TYPE_CHECKING:
-    from featcomb_app.analysis.results import AnyEvaluation, Audit, Comparison
-    from featcomb_app.labelling.run import Labelling
-    from featcomb_app.labelling.suggestions import Suggestion
+    from featcomb_app.analysis.results import Audit, Comparison
+    from featcomb_app.labelling.tally import Labelling
+    from featcomb_app.tasks.evaluations import Evaluation
+    from featcomb_app.teaching.suggestions import Suggestion
+    from featcomb_app.training.options import Options
 
 Location = str | os.PathLike[str]
 #: A folder of class folders, a list (CSV, JSON Lines or a workbook), a pandas DataFrame, or several of them.
@@ -40,15 +46,15 @@ def load(path: Location, *, intensity_range: Range | None = None) -> Predictor:
     """
     model = read_model(_path(path, "The model"))
     if intensity_range is not None:
-        view = replace(model.recipe.view, intensity_range=intensity_range)
-        model = replace(model, recipe=replace(model.recipe, view=view))
+        view = replace(model.config.view, intensity_range=intensity_range)
+        model = replace(model, config=replace(model.config, view=view))
     return Predictor(model)
 
 
 def train(
     data: Data,
     *,
-    task: Task | None = None,
+    task: TaskName | None = None,
     target: Columns = None,
     images: Location | None = None,
     good: str | None = None,
@@ -76,12 +82,12 @@ def train(
 
     Args:
         data: A folder of class folders, a list, a DataFrame, or several. For one file, the last one wins.
-        task: ``classes``, ``tags``, ``number`` or ``anomaly``.
+        task: ``classes``, ``tags`` (multi-label), ``number`` (regression) or ``anomaly``.
         target: The columns that hold the labels.
         images: The folder of the images that a list names.
-        good: The class of good images, against which defects are mapped; ``none`` for no such class.
+        good: The class of good images, against which defects are localised; ``none`` for no such class.
         masks: A folder of masks that show where the defects are.
-        max_missed: Set the bar so that at most this share of bad images pass.
+        max_missed: Set the threshold so that at most this share of bad images pass.
         max_rejected: Or so that at most this share of good ones is rejected.
         preset: ``default``, ``fast`` or ``paper``.
         features: Names to choose among instead of the preset's or, after a ``+``, as well.
@@ -119,7 +125,7 @@ def train(
         crop=crop,
         intensity_range=intensity_range,
         seed=seed,
-        from_model=None if from_model is None else _path(from_model, "from_model"),
+        from_model=_optional_path(from_model, "from_model"),
         cache=cache,
     )
     remembered = options.earlier.summary if options.earlier else None
@@ -151,7 +157,7 @@ def label(
         folder: Images, at any depth.
         output: The ``.csv`` or ``.jsonl`` file to write.
         min_confidence: Answers below this, from 0 to 1, are ``unsure``.
-        maps: A folder in which to write each image's map.
+        maps: A folder in which to write each image's heatmap.
         resume: Finish a run that was broken off.
         overwrite: Replace an existing label file.
         sort_into: Also copy the images into class folders here.
@@ -161,24 +167,23 @@ def label(
     Returns:
         The counts by status and class, and the images most worth a look.
     """
-    from featcomb_app.labelling.run import label_folder
+    from featcomb_app.labelling.batch import Batch
+    from featcomb_app.labelling.job import Job
+    from featcomb_app.labelling.loop import label_images
+    from featcomb_app.labelling.tally import Tally
 
-    predictor, request = (
-        _loaded(model),
-        Request(min_confidence=min_confidence, maps=None if maps is None else _path(maps, "maps")),
-    )
+    predictor, folder, output = _loaded(model), _path(folder, "The folder"), _path(output, "The output")
+    request = Request(min_confidence=min_confidence, maps=_optional_path(maps, "maps"))
+    sort_into, tally = _optional_path(sort_into, "sort_into"), Tally(predictor.model.task)
     with open_workers(jobs, scheduler, progress) as workers:
-        return label_folder(
-            predictor,
-            _path(folder, "The folder"),
-            _path(output, "The output"),
-            request=request,
-            workers=workers,
-            resume=resume,
-            overwrite=overwrite,
-            sort_into=None if sort_into is None else _path(sort_into, "sort_into"),
-            link=link,
+        job = Job.of(
+            predictor, folder, output, request, workers, overwrite=overwrite, sort_into=sort_into, link=link
         )
+        # Closing frees the lock, also while a caller holds on to an error.
+        with closing(label_images(Batch(job, resume=resume))) as predictions:
+            for prediction in predictions:
+                tally.add(prediction)
+    return tally.result(output)
 
 
 def suggest(
@@ -187,7 +192,7 @@ def suggest(
     labels: Location | None = None,
     count: int = 12,
     model: Predictor | Location | None = None,
-    task: Task | None = None,
+    task: TaskName | None = None,
     crop: Crop | None = None,
     intensity_range: Range | None = None,
     jobs: int | None = None,
@@ -204,12 +209,11 @@ def suggest(
         task, crop, intensity_range, jobs, progress: As for ``train``.
 
     Returns:
-        Images that have no label yet, the most instructive first,
-        each with ``path`` and ``reason``.
+        Images that have no label yet, the most informative first, each with ``path`` and ``reason``.
     """
-    from featcomb_app.labelling import suggestions
-    from featcomb_app.labelling.teaching.label_list import DEFAULT_NAME
-    from featcomb_app.labelling.teaching.session import Session
+    from featcomb_app.teaching import suggestions
+    from featcomb_app.teaching.label_list import DEFAULT_NAME
+    from featcomb_app.teaching.session import Session
 
     place = _path(folder, "The folder")
     listed = place / DEFAULT_NAME if labels is None else _path(labels, "labels")
@@ -230,10 +234,8 @@ def evaluate(
     encoding: str | None = None,
     jobs: int | None = None,
     progress: Progress = no_progress,
-) -> "AnyEvaluation":
-    """Measure a model on labelled images.
-
-    Those that it was trained on, and their related shots, are left out.
+) -> "Evaluation":
+    """Measure a model on labelled images. Those that it was trained on, and near-duplicates, are left out.
 
     Args:
         model: A model, or its file.
@@ -248,7 +250,7 @@ def evaluate(
     from featcomb_app.datasets.reading import read_dataset
 
     predictor = _loaded(model)
-    reading = _reading(predictor.summary.task, target, predictor.summary, images, masks, encoding)
+    reading = _reading(predictor.model.task, target, predictor.summary, images, masks, encoding)
     dataset = read_dataset(_several(data), reading, purpose="evaluate")
     with ProcessWorkers(jobs, progress) as workers:
         return evaluation.evaluate(predictor, dataset, workers)
@@ -261,19 +263,20 @@ def audit(
     clean: Location | None = None,
     target: Columns = None,
     images: Location | None = None,
+    masks: Location | None = None,
     group_by_subfolder: bool = False,
     encoding: str | None = None,
     jobs: int | None = None,
     progress: Progress = no_progress,
     **options: Any,
 ) -> "Audit":
-    """Find doubtful labels, copies, related shots, outliers and small classes. No image is changed.
+    """Find doubtful labels, copies, near-duplicates, outliers and small classes. No image is changed.
 
     Args:
         data: As for ``train``. Splits are pooled.
-        against: Other data, in which to look for copies and related shots of these images.
+        against: Other data, in which to look for copies and near-duplicates of these images.
         clean: A new CSV file, for a list without copies or conflicts, with groups and splits.
-        target, images, group_by_subfolder, encoding, jobs, progress: As for ``train``.
+        target, images, masks, group_by_subfolder, encoding, jobs, progress: As for ``train``.
         **options: ``task``, ``preset``, ``features``, ``size``, ``crop``, ``intensity_range``, ``seed`` and
             ``cache``, as for ``train``.
 
@@ -283,14 +286,16 @@ def audit(
     from featcomb_app.analysis import audit as analysis
     from featcomb_app.analysis.clean_list import checked_clean_path
     from featcomb_app.datasets.reading import read_dataset
-    from featcomb_app.training.options import Options
 
-    settings, out = Options(**options), None if clean is None else checked_clean_path(_path(clean, "clean"))
-    if settings.chosen_task == "anomaly":
+    settings, out = (
+        _options("audit", options),
+        None if clean is None else checked_clean_path(_path(clean, "clean")),
+    )
+    if not settings.chosen_task.is_supervised:
         raise FeatcombError(
-            "An audit compares labels. Good images that look flawed are named by train --task anomaly."
+            "An audit compares labels. Good images that look defective are named by train --task anomaly."
         )
-    reading = _reading(settings.chosen_task, target, None, images, None, encoding, group_by_subfolder)
+    reading = _reading(settings.chosen_task, target, None, images, masks, encoding, group_by_subfolder)
     dataset = read_dataset(_several(data), reading, purpose="all")
     others = None if against is None else read_dataset(_several(against), reading, purpose="all").examples
     with ProcessWorkers(jobs, progress) as workers:
@@ -323,29 +328,23 @@ def compare(
         curves: Also add the features in each of the paper's four orders.
         target, images, encoding, jobs, progress: As for ``train``.
         **options: ``features``, ``coding``, ``pooling``, ``words``, ``size``, ``crop``, ``seed`` and
-            ``cache``,
-            as for ``train``.
+            ``cache``, as for ``train``.
 
     Returns:
         The fields of ``compare --json``.
     """
     from featcomb_app.analysis import comparison, comparison_data
     from featcomb_app.analysis.splits import chosen_splits
-    from featcomb_app.training.options import Options
 
     if split_file and (splits or train_per_class):
         raise FeatcombError("A split file takes the place of splits and train_per_class.")
-    settings, (combiners, codings), sources = (
-        Options(**options),
-        comparison.choose_methods(methods),
-        _several(data),
-    )
-    given = None if split_file is None else _path(split_file, "split_file")
+    settings, (combiners, codings) = _options("compare", options), comparison.choose_methods(methods)
+    sources, given = _several(data), _optional_path(split_file, "split_file")
     with ProcessWorkers(jobs, progress) as workers:
         if comparison_data.is_precomputed(sources):
             found = comparison_data.from_matrices([*sources, *filter(None, [given])], codings)
         else:
-            reading = _reading("classes", target, None, images, None, encoding)
+            reading = _reading(CLASSES, target, None, images, None, encoding)
             found = comparison_data.from_images(
                 sources, given, settings, workers, combine=bool(combiners), codings=codings, reading=reading
             )
@@ -381,6 +380,18 @@ def _path(value: object, subject: str) -> Path:
     return Path(value)
 
 
+def _optional_path(value: object, subject: str) -> Path | None:
+    return None if value is None else _path(value, subject)
+
+
+def _options(command: str, given: dict[str, Any]) -> "Options":
+    from featcomb_app.training.options import Options
+
+    if unknown := given.keys() - {field.name for field in fields(Options)}:
+        raise FeatcombError(f"{command} has no option {min(unknown)!r}. See help(featcomb_app.{command}).")
+    return Options(**given)
+
+
 def _several(data: Data) -> list[Any]:
     is_one = isinstance(data, str | bytes) or hasattr(data, "columns") or not isinstance(data, Iterable)
     return [one if hasattr(one, "columns") else _path(one, "Data") for one in ([data] if is_one else data)]
@@ -401,9 +412,11 @@ def _reading(
         task=task,
         target=columns or tuple(earlier.target if earlier else ()),
         target_is_remembered=not columns,
-        known_labels=tuple(earlier.classes) if earlier and task == earlier.task != "anomaly" else (),
-        images=None if images is None else _path(images, "images"),
-        masks=None if masks is None else _path(masks, "masks"),
+        known_labels=tuple(earlier.classes)
+        if earlier and task.name == earlier.task and task.is_supervised
+        else (),
+        images=_optional_path(images, "images"),
+        masks=_optional_path(masks, "masks"),
         encoding=encoding,
         group_by_subfolder=group_by_subfolder,
     )

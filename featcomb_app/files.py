@@ -10,6 +10,8 @@ from typing import BinaryIO
 
 from featcomb_app.errors import FeatcombError
 
+Version = tuple[int, int, int]
+
 
 def absolute(path: Path) -> Path:
     """Without ``..``, and with its links left as they are."""
@@ -38,6 +40,15 @@ def file_identity(path: Path) -> Hashable:
     except (OSError, ValueError):
         return absolute(path)
     return (status.st_dev, status.st_ino) if status.st_ino else real(path)
+
+
+def version_of(path: Path) -> Version | None:
+    """It changes when the file is written to or replaced."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def same_content(first: Path, second: Path) -> bool:

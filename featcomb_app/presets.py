@@ -1,8 +1,7 @@
-"""The presets and the tasks, apart from the numeric libraries so that the command's help can list them."""
+"""The names of the presets and the tasks, which the command's help lists without any numeric library."""
 
 from typing import Literal, get_args
 
 Preset = Literal["default", "paper", "fast"]
 PRESETS = get_args(Preset)
-Task = Literal["classes", "tags", "number", "anomaly"]
-TASKS = get_args(Task)
+TaskName = Literal["classes", "tags", "number", "anomaly"]

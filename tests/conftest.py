@@ -2,6 +2,7 @@ import pytest
 from hypothesis import settings
 
 import featcomb_app
+from featcomb_app.parallel.thread_limits import single_threaded
 from tests.pictures import texture_folder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
@@ -30,3 +31,10 @@ def model_path(tmp_path_factory, train_folder):
     path = tmp_path_factory.mktemp("model") / "textures.model"
     featcomb_app.train(train_folder).save(path)
     return path
+
+
+@pytest.fixture(scope="module")
+def one_thread():
+    """For tests of what the product runs under this limit. Idle BLAS threads would spin on busy cores."""
+    with single_threaded():
+        yield

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from extractors.cells import resized
-from featcomb_app.training.finding import Photos
+from featcomb_app.inspection.cells import resized
+from featcomb_app.inspection.training_images import InspectionImages
 
 
 def _photographed(values, random):
@@ -37,12 +37,12 @@ def spotted(pixels, seed, radius=5):
     """The pixels with a dark spot somewhere, and its mask."""
     down, across = np.random.default_rng([seed, 1]).integers(10, np.array(pixels.shape[:2]) - 10).tolist()
     mask = cv2.circle(np.zeros(pixels.shape[:2], np.uint8), (across, down), radius, 1, -1) > 0
-    flawed = pixels.copy()
-    flawed[mask] //= 2
-    return flawed, mask
+    defective = pixels.copy()
+    defective[mask] //= 2
+    return defective, mask
 
 
-def photos(good, bad=(), masks=None, **options):
+def training_images(good, bad=(), masks=None, **options):
     images = [*good, *bad]
 
     def load(row, shape_for):
@@ -53,13 +53,13 @@ def photos(good, bad=(), masks=None, **options):
         return None if mask is None else resized(mask.astype(np.float32), shape) > 0.3
 
     rows = np.arange(len(images))
-    return Photos(load, rows >= len(good), options.pop("groups", rows), load_mask, **options)
+    return InspectionImages(load, rows >= len(good), options.pop("groups", rows), load_mask, **options)
 
 
-def look(finder, pixels, *patches):
-    return finder.look(resized(pixels, finder.shape_for(*pixels.shape[:2])), *patches)
+def locate(ensemble, pixels, *patches):
+    return ensemble.locate(resized(pixels, ensemble.shape_for(*pixels.shape[:2])), *patches)
 
 
 def miss(peak, mask):
     """How many pixels from the mask a peak is."""
-    return np.hypot(*(np.argwhere(mask) + 0.5 - np.multiply(peak, mask.shape)).T).min()
+    return np.hypot(*(np.argwhere(mask) + 0.5 - np.multiply((peak.down, peak.across), mask.shape)).T).min()

@@ -15,6 +15,7 @@ from extractors.encoding.counting import count_codes
 from extractors.frame import gray_bytes
 from featcomb_app import BGR, FeatcombError, IACClassifier, ImageClassifier
 from tests.command import COMMAND, featcomb_json, rows_of
+from tests.duplicates.shots import noisy, scene
 from tests.pictures import photo_like, save, texture_folder
 
 
@@ -64,13 +65,23 @@ def test_a_histogram_of_side_16_is_saved_and_loaded(train_folder, tmp_path, monk
 
 
 def test_compare_holds_copies_out_together(tmp_path):
-    for seed in range(24):
-        for copy in range(3):
-            save(photo_like(48, 48, seed), tmp_path / "ab"[seed % 2] / f"{seed}-{copy}.png")
+    """On 160 scenes, chance is 50% give or take 4. A copy in training would make its twin right."""
+    for seed in range(160):
+        for copy in range(2):
+            save(photo_like(32, 32, seed), tmp_path / "ab"[seed % 2] / f"{seed}-{copy}.png")
     (result,) = (
         featcomb_app.compare(tmp_path, methods="average", features="hog180", splits=4).rounds[0].methods
     )
-    assert result.accuracy < 0.75
+    assert result.accuracy < 0.58
+
+
+def test_compare_takes_the_fixed_camera_data_that_train_takes(tmp_path, caplog):
+    for number in range(32):
+        save(noisy(scene(number % 4, 64, 64), number), tmp_path / "abcd"[number % 4] / f"{number}.png")
+    assert featcomb_app.train(tmp_path, features="hog180").summary.estimated_accuracy == 1
+    caplog.clear()
+    (result,) = featcomb_app.compare(tmp_path, methods="average", features="hog180").rounds
+    assert (result.methods[0].accuracy, result.test_images) == (1, 16) and "fixed camera" in caplog.text
 
 
 def test_a_clean_list_is_ready_to_train_on(tmp_path):

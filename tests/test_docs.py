@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from extractors.names import CODING_NAMES, SETS
-from featcomb_app.learning.rivals.combiners import COMBINERS
+from featcomb_app.learning.baselines.combiners import COMBINERS
 from tests.command import featcomb
 from tests.pictures import flaw_place, inspection_folder, save, surface, tagged, texture, texture_folder
 
@@ -83,6 +83,6 @@ def test_links_lead_somewhere(page):
 
 def test_every_feature_and_method_is_documented():
     named = set(
-        re.findall(r"`([\w-]+)`", text_of(ROOT / "docs/features.md") + text_of(ROOT / "docs/rivals.md"))
+        re.findall(r"`([\w-]+)`", text_of(ROOT / "docs/features.md") + text_of(ROOT / "docs/baselines.md"))
     )
     assert not {*SETS["default"], *SETS["fast"], *SETS["spots"], *CODING_NAMES, *COMBINERS} - named

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractors.arrays import Floats
-from extractors.compiled import compiled
+from extractors.compiled import compiled, subroutine
 
 #: Components whose log posterior is this far below the best one's are left out.
 CUT_OFF = 4.0
@@ -38,7 +38,7 @@ def _add_moments(powers: Floats, log_densities: Floats, bars: Floats, bins: NDAr
             sums[cell, component, index] += share * powers[own, index]
 
 
-@compiled
+@subroutine
 def _near_pairs(log_densities: Floats, bars: Floats) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
     """The row and the component of every log density that is above its row's bar."""
     count, height = log_densities.shape
@@ -67,7 +67,7 @@ def _near_pairs(log_densities: Floats, bars: Floats) -> tuple[NDArray[np.uint32]
     return rows[:found], components[:found]
 
 
-@compiled
+@subroutine
 def _exp_less_one(value: np.float32) -> np.float32:
     """Good from 0 to 4, by a series for an eighth of the value. Unlike ``exp``, it vectorises."""
     eighth, result = value * np.float32(1 / 8), np.float32(0)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractors.arrays import Floats
-from extractors.compiled import compiled
+from extractors.compiled import compiled, subroutine
 from extractors.encoding.nearest import nearest_words
 from extractors.encoding.pooling import Codes
 
@@ -112,7 +112,7 @@ def _lasso(
     return used
 
 
-@compiled
+@subroutine
 def _refit(
     correlations: Floats,
     gram: Floats,
@@ -144,7 +144,7 @@ def _refit(
         values[size] = 0
 
 
-@compiled
+@subroutine
 def _solve_in_place(system: NDArray[np.float64], size: int) -> None:
     """Solve a positive definite system, given by its upper triangle, into its right side: column `size`."""
     for pivot in range(size):

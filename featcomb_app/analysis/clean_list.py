@@ -1,20 +1,16 @@
-"""A list that is ready to train on: one of each set of copies, no conflicts, and splits that no group
-crosses.
-"""
+"""A list that is ready to train on: one of each set of copies, no conflicts, and no group in two splits."""
 
-import csv
-import io
 import logging
 import os
 from pathlib import Path
 
 import numpy as np
 
-from featcomb_app.datasets.examples import Example, Tags, escape_undecodable, label_text
-from featcomb_app.datasets.spreadsheet import as_text
+from featcomb_app.datasets.label_rows import Cells, csv_file
 from featcomb_app.errors import FeatcombError
 from featcomb_app.files import check_writable, replacing
 from featcomb_app.learning.folds import stratified_folds
+from featcomb_app.tasks.labels import Label, names_in
 from featcomb_app.training.training_set import TrainingSet
 
 logger = logging.getLogger(__name__)
@@ -37,43 +33,34 @@ def write_clean_list(out: Path, images: TrainingSet, conflicts: set[int], seed: 
     examples, target = images.examples, images.target
     largest: dict[int, int] = {}
     for row in sorted(range(len(examples)), key=lambda row: (-images.scans[row].side, str(examples[row]))):
-        largest.setdefault(images.relations.copies[row], row)
+        largest.setdefault(images.grouping.duplicates.copies[row], row)
     rows = sorted(set(largest.values()) - conflicts, key=lambda row: str(examples[row]))
 
     if any(example.split for example in examples):
-        # A group that was split goes to training, where it can flatter no test.
+        # A group that was split goes to training, where it can bias no test.
         ranks = np.full(len(examples), len(_PRECEDENCE))
-        np.minimum.at(
-            ranks, target.groups, [_PRECEDENCE.index(example.split or "train") for example in examples]
-        )
+        np.minimum.at(ranks, target.groups, [_PRECEDENCE.index(one.split or "train") for one in examples])
         splits = [_PRECEDENCE[rank] for rank in ranks[target.groups[rows]]]
     else:
         folds = stratified_folds(target.strata[rows], target.groups[rows], count=TEST_EVERY, seed=seed)
         # The largest groups are dealt first, and a class of one group must stay in training.
-        lonely = np.isin(target.groups[rows], target.groups[~target.judged])
+        lonely = np.isin(target.groups[rows], target.groups[~target.scorable])
         splits = np.where((folds == TEST_EVERY - 1) & ~lonely, "test", "train").tolist()
 
-    has_unknown = any(isinstance(one.label, Tags) and one.label.unknown for one in examples)
-    has_masks, numbers = any(example.mask is not None for example in examples), dict[int, int]()
-    text = io.StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_ALL)
-    writer.writerow(
-        [
-            "path",
-            *(map(as_text, images.names) if has_unknown else ["label"]),
-            "group",
-            "split",
-            *["mask"] * has_masks,
-        ]
-    )
+    # Tags need a column each where some are unknown.
+    has_unknown = any(names_in(one.label) != names_in(one.label, unknown_too=True) for one in examples)
+    tags, has_masks = images.names if has_unknown else [], any(one.mask is not None for one in examples)
+    numbers, lines = dict[int, int](), list[Cells]()
     for row, split in zip(rows, splits, strict=True):
         example, group = examples[row], numbers.setdefault(target.groups[row], len(numbers) + 1)
-        labels = _label_cells(example, images.names if has_unknown else None)
-        writer.writerow(
-            [_place(example.source, out), *labels, group, split, *[_place(example.mask, out)] * has_masks]
-        )
+        cells = {
+            "path": _place(example.source, out),
+            "label": example.label,
+            "mask": _place(example.mask, out),
+        }
+        lines.append({**cells, "group": group, "split": split, **_tag_cells(example.label, tags)})
     with replacing(out) as file:
-        file.write(text.getvalue().encode("utf-8-sig"))
+        file.write(csv_file(["path", *(tags or ["label"]), "group", "split", *["mask"] * has_masks], lines))
     logger.info(
         "Wrote %d of %d images to %s, %d of them to test on.",
         len(rows),
@@ -83,12 +70,9 @@ def write_clean_list(out: Path, images: TrainingSet, conflicts: set[int], seed: 
     )
 
 
-def _label_cells(example: Example, columns: list[str] | None) -> list[str]:
-    """Tags need a column each where some are unknown."""
-    label = example.label
-    if columns and isinstance(label, Tags):
-        return ["" if tag in label.unknown else str(int(tag in label.present)) for tag in columns]
-    return [label_text(label) if isinstance(label, float) else as_text(label_text(label))]
+def _tag_cells(label: Label, tags: list[str]) -> dict[str, int | None]:
+    present, present_or_unknown = names_in(label), names_in(label, unknown_too=True)
+    return {tag: 1 if tag in present else None if tag in present_or_unknown else 0 for tag in tags}
 
 
 def _place(source: object, out: Path) -> str:
@@ -101,4 +85,4 @@ def _place(source: object, out: Path) -> str:
     folder = Path(source).parent.resolve()
     home = out.parent.resolve()
     route = os.path.relpath(folder, home) if folder.anchor == home.anchor else folder
-    return as_text(escape_undecodable(Path(route, Path(source).name).as_posix()))
+    return Path(route, Path(source).name).as_posix()

@@ -14,11 +14,11 @@ from extractors.names import CODING_NAMES
 from featcomb_app.analysis.results import Comparison, ComparisonRound, MethodResult
 from featcomb_app.analysis.splits import Split
 from featcomb_app.errors import FeatcombError
+from featcomb_app.learning.baselines.averages import average
+from featcomb_app.learning.baselines.combiners import COMBINERS
+from featcomb_app.learning.baselines.problem import Combiner, Problem, weighted_svm_scores
 from featcomb_app.learning.folds import stratified_folds
 from featcomb_app.learning.kernels.kernel import EuclideanKernel, Kernel
-from featcomb_app.learning.rivals.averages import average
-from featcomb_app.learning.rivals.combiners import COMBINERS
-from featcomb_app.learning.rivals.problem import Combiner, Problem, weighted_svm_scores
 from featcomb_app.learning.selection import iac
 from featcomb_app.learning.selection.orders import ORDERS
 from featcomb_app.learning.targets.classes import ClassTarget

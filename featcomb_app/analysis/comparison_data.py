@@ -11,27 +11,24 @@ from numpy.typing import NDArray
 
 from extractors.encoding.source import projected_descriptors
 from extractors.frame import Frame
-from extractors.names import BAGS_OF_WORDS, choose, feature, for_channels, recode
+from extractors.names import BAGS_OF_WORDS, choose, feature, recode
 from featcomb_app.analysis.comparison import Distances
 from featcomb_app.analysis.matrices import SUFFIXES, read_matrices
 from featcomb_app.analysis.splits import Split, given_split
-from featcomb_app.datasets.examples import Reading
-from featcomb_app.datasets.reading import read_examples, read_splits
+from featcomb_app.datasets.examples import Dataset, Reading
+from featcomb_app.datasets.reading import read_dataset, read_splits
+from featcomb_app.duplicates.groups import first_alike
 from featcomb_app.errors import FeatcombError
-from featcomb_app.features.provider import FeatureProvider, fetch_networks, learn_provider
-from featcomb_app.features.recipe import Recipe
+from featcomb_app.features.provider import FeatureProvider
 from featcomb_app.features.samples import Sample
 from featcomb_app.features.scanning import Scan
 from featcomb_app.features.store import FeatureStore
-from featcomb_app.images.survey import fit_view
-from featcomb_app.learning.groups import first_alike, joined
 from featcomb_app.learning.kernels.kernel import KERNELS
-from featcomb_app.learning.related.search import find_related
 from featcomb_app.learning.targets.classes import ClassTarget
 from featcomb_app.parallel.workers import Workers
+from featcomb_app.tasks.registry import CLASSES
 from featcomb_app.training.options import Options
-from featcomb_app.training.targets import make_target
-from featcomb_app.training.training_set import readable
+from featcomb_app.training.preparing import prepare
 
 #: A comparison holds every kernel whole.
 MOST_IMAGES = 20_000
@@ -55,7 +52,7 @@ def from_matrices(paths: Sequence[Path], codings: Sequence[str]) -> ComparisonDa
     if codings:
         raise FeatcombError("Codings are compared on images, not on precomputed distances.")
     found = read_matrices(paths)
-    make_target("classes", found.classes, np.arange(len(found.classes)))
+    CLASSES.make_target(found.classes, np.arange(len(found.classes)))
 
     def distances_for(split: Split) -> Distances:
         columns = split.train[-1]
@@ -78,31 +75,24 @@ def from_images(
     reading: Reading,
 ) -> ComparisonData:
     if split_file is None:
-        listed, columns = (
-            read_examples(data, reading, purpose="all"),
-            dict[str, list[str]](),
-        )
+        dataset, columns = read_dataset(data, reading, purpose="all"), dict[str, list[str]]()
     else:
         listed, columns = read_splits(split_file, root=data[0], encoding=reading.encoding)
-    if len(listed) > MOST_IMAGES:
-        raise FeatcombError(f"There are {len(listed)} images, and a comparison takes up to {MOST_IMAGES}.")
-    shared, networks = fetch_networks(options.candidates("paper") if combine else [], {})
+        dataset = Dataset(listed)
+    if (count := len(dataset.examples)) > MOST_IMAGES:
+        raise FeatcombError(f"There are {count} images, and a comparison takes up to {MOST_IMAGES}.")
+    prepared = prepare(dataset, replace(options, task=CLASSES.name, preset="paper"), workers)
+    shared = prepared.blank_provider.names if combine else []
     bags = [name for name in choose(["sift"], options.features) if name in BAGS_OF_WORDS]
     coded = {coding: recode(bags, coding, options.pooling, options.words) for coding in codings}
-
-    examples, cache = listed, options.open_cache()
-    view = fit_view([example.source for example in examples], size=options.size, crop=options.crop)
-    shared = for_channels(shared, view.channels) if combine else []
     names = list(dict.fromkeys([*shared, *(name for group in coded.values() for name in group)]))
-    found, _ = readable(examples, view, workers, cache)
-    scans = [image for _, image in found]
-    related = find_related(np.array([image.fingerprint for image in scans]), workers.map).groups
-    groups = joined(related, first_alike([example.group for example, _ in found]))
-    made, classes = make_target(
-        "classes", [example.label for example, _ in found], groups, where=" among the readable images"
-    )
-    kept = {id(example) for example, _ in found}
-    sides = [np.array(values)[[id(example) in kept for example in examples]] for values in columns.values()]
+
+    # Splits refer to the images in the data's own order.
+    images, place_of = prepared.images, {id(example): at for at, example in enumerate(dataset.examples)}
+    places = np.array([place_of[id(example)] for example in images.examples])
+    order = np.argsort(places)
+    scans, target = [images.scans[row] for row in order], images.target.subset(order)
+    sides = [np.array(values)[places[order]] for values in columns.values()]
     splits = [
         given_split(np.flatnonzero(np.isin(side, ("train", "val"))), np.flatnonzero(side == "test"))
         for side in sides
@@ -111,9 +101,7 @@ def from_images(
     def distances_for(split: Split) -> Distances:
         # The smallest training set is part of every other, so one vocabulary serves all sizes fairly.
         training = [scans[row] for row in split.train[0]]
-        provider = learn_provider(
-            training, names, Recipe(view, {}, networks), seed=options.seed, workers=workers, cache=cache
-        )
+        provider = replace(prepared.blank_provider, names=names).with_vocabularies(training, options.seed)
         matrices = _matrices(provider, scans, split)
         return Distances(
             {name: matrices[name] for name in shared if name in matrices},
@@ -127,8 +115,8 @@ def from_images(
             {name: KERNELS[feature(name).metric]() for name in matrices},
         )
 
-    target = ClassTarget(made.labels, groups, len(classes))
-    return ComparisonData(target, classes, splits, distances_for)
+    target = ClassTarget(target.labels, first_alike(target.groups.tolist()), len(images.names))
+    return ComparisonData(target, images.names, splits, distances_for)
 
 
 def _matrices(provider: FeatureProvider, scans: list[Scan], split: Split) -> dict[str, NDArray]:
@@ -155,7 +143,7 @@ def _coding_seconds(provider: FeatureProvider, scans: list[Scan]) -> float:
     """The processor time to code and pool one image's descriptors, from a sample."""
     seconds = []
     for image in scans[:TIMED_IMAGES]:
-        frame = Frame(image.pixels(provider.recipe.view), provider.recipe.vocabularies)
+        frame = Frame(image.pixels(provider.config.view), provider.config.vocabularies)
         for name in provider.names:
             frame.shared(projected_descriptors, feature(name).source)
         start = time.thread_time()

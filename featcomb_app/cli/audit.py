@@ -28,9 +28,10 @@ def audit(
             help="Write a list to train on: no copies or conflicts, with groups and splits.",
         ),
     ] = None,
-    task: options.TaskName = None,
+    task: options.Task = None,
     target: options.Target = None,
     images: options.Images = None,
+    masks: options.Masks = None,
     preset: options.PresetName = None,
     features: options.Features = None,
     size: options.Size = None,
@@ -46,13 +47,14 @@ def audit(
 ) -> None:
     """Find what is wrong with a set of labelled images.
 
-    It lists likely wrong labels, copies, related shots, outliers, and classes that are too small.
+    It lists likely wrong labels, copies, near-duplicates, outliers, and classes that are too small.
     """
     box = options.crop_box(crop)
     from featcomb_app import api
-    from featcomb_app.analysis.advice.advice import Inputs
-    from featcomb_app.analysis.advice.audit import of_audit
+    from featcomb_app.reports.advice.advice import Inputs
+    from featcomb_app.reports.advice.audit import of_audit
     from featcomb_app.reports.context import PageContext
+    from featcomb_app.tasks.registry import TASKS
 
     result = api.audit(
         data,
@@ -61,6 +63,7 @@ def audit(
         task=task,
         target=target,
         images=images,
+        masks=masks,
         preset=preset,
         features=features,
         size=size,
@@ -73,11 +76,16 @@ def audit(
         jobs=jobs,
         progress=progress,
     )
-    (say_json if as_json else _show)(result)
+    if as_json:
+        say_json(result)
+    else:
+        say(TASKS[result.task].extent(result.images, result.classes))
+        _show(result)
     reading = given_options(
         task=task,
         target=target,
         images=images,
+        masks=masks,
         preset=preset,
         crop=crop,
         range=intensity_range,
@@ -85,15 +93,13 @@ def audit(
         encoding=encoding,
     )
     inputs = Inputs(data=tuple(data), against=against, options=reading, output=clean, report=report)
-    context = PageContext.of(inputs, task=result.task, view=result.view, decisions=result.decisions)
+    context = PageContext.of(inputs, task=TASKS[result.task], view=result.view, decisions=result.decisions)
     write_report("audit_page", result, context=context)
     if not as_json:
         say_advice(of_audit(result, inputs))
 
 
 def _show(result: "Audit") -> None:
-    classes = f" in {counted(len(result.classes), 'class', 'classes')}" * (result.task == "classes")
-    say(f"{counted(result.images, 'image')}{classes}.")
     _section(
         "Doubtful labels, the worst first",
         [
@@ -108,7 +114,7 @@ def _show(result: "Audit") -> None:
     )
     _section("Sets of copies", [", ".join(paths) for paths in result.duplicates])
     _section(
-        "Groups of related shots, which training holds out together",
+        "Groups of near-duplicates, which training holds out together",
         [listed(paths) for paths in result.related],
     )
     _section("Outliers", result.outliers)
@@ -117,7 +123,7 @@ def _show(result: "Audit") -> None:
         [f"{name}: {counted(size, 'image')}" for name, size in result.small_classes.items()],
     )
     if result.leaks is not None:
-        _section("Images with a copy or a related shot in the other set", list(map(_leak, result.leaks)))
+        _section("Images with a copy or a near-duplicate in the other set", list(map(_leak, result.leaks)))
         _section(
             "Of those, with a different label there",
             [_leak(one) for one in result.leaks if one.label != one.other_label],

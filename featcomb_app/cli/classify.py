@@ -8,11 +8,10 @@ import typer
 from featcomb_app.cli import options
 from featcomb_app.cli.terminal import progress, say, say_json, tell
 from featcomb_app.errors import FeatcombError
-from featcomb_app.model.prediction import Prediction
-from featcomb_app.text import percent
+from featcomb_app.tasks.prediction import Prediction
 
 if TYPE_CHECKING:
-    from featcomb_app.model.summary import TrainingSummary
+    from featcomb_app.model.contents import Model
 
 
 def classify(
@@ -23,7 +22,7 @@ def classify(
     ],
     top: Annotated[int, typer.Option(min=1, metavar="K", help="Show the K likeliest classes.")] = 1,
     explain: Annotated[
-        bool, typer.Option("--explain", help="Name similar training images, and what each feature said.")
+        bool, typer.Option("--explain", help="Name similar training images, and each feature's contribution.")
     ] = False,
     min_confidence: options.MinConfidence = 0.0,
     maps: options.Maps = None,
@@ -38,7 +37,7 @@ def classify(
         )
     from featcomb_app.api import load
     from featcomb_app.images.survey import say_which_plane
-    from featcomb_app.model.predictor import Request
+    from featcomb_app.model.postprocessing import Request
     from featcomb_app.parallel.processes import ProcessWorkers
     from featcomb_app.parallel.workers import BATCH, no_progress
 
@@ -56,32 +55,18 @@ def classify(
         say_json([prediction.as_json() for prediction in predictions])
     else:
         for prediction in predictions:
-            _show(prediction, predictor.summary)
+            _show(prediction, predictor.model)
     if len(failed) == len(predictions):
         raise FeatcombError("None of the images could be read.")
     if failed:
         tell(f"Warning: Skipped {len(failed)} unreadable image(s) of {len(predictions)}.")
 
 
-def _show(prediction: Prediction, summary: "TrainingSummary") -> None:
+def _show(prediction: Prediction, model: "Model") -> None:
     if prediction.status == "error":
         return
-    answers = ", ".join(f"{label} {percent(probability)}" for label, probability in prediction.top.items())
-    if summary.task == "tags":
-        answers = f"{prediction.label or 'no tags'} [{answers}]"
-    elif summary.task == "number":
-        answers = f"{prediction.label} (90% interval {prediction.low} to {prediction.high})"
-    elif summary.inspection:
-        # A bar may overrule the likeliest class.
-        others = [
-            f"{label} {percent(chance)}"
-            for label, chance in prediction.top.items()
-            if label != prediction.label
-        ]
-        answers = ", ".join(
-            [f"{prediction.label} {percent(prediction.confidence)}", *others][: len(prediction.top)]
-        )
-    if prediction.box and prediction.label != summary.good_label:
+    answers = model.task.describe(prediction)
+    if prediction.box and prediction.label != model.summary.good_label:
         answers += f" at {','.join(map(str, prediction.box))}"
     status = "" if prediction.status == "ok" else f" ({prediction.status})"
     say(f"{prediction.path}: {answers}{status}{prediction.note and ': '}{prediction.note}")
@@ -89,6 +74,6 @@ def _show(prediction: Prediction, summary: "TrainingSummary") -> None:
         say("  Most similar training images:")
         for neighbour in explanation.neighbours:
             say(f"    {neighbour.similarity:.2f}  {neighbour.path} ({neighbour.label})")
-        say("  How far each feature spoke for this answer:")
+        say("  Each feature's contribution to this answer:")
         for name, lead in explanation.features.items():
             say(f"    {lead:+.2f}  {name}")

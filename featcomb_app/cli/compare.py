@@ -56,9 +56,9 @@ def compare(
     if split_file and (splits or sizes):
         raise typer.BadParameter("--split-file takes the place of --splits and --train-per-class.")
     from featcomb_app import api
-    from featcomb_app.analysis.advice.advice import Inputs
-    from featcomb_app.analysis.advice.comparison import of_comparison
     from featcomb_app.reports import tables
+    from featcomb_app.reports.advice.advice import Inputs
+    from featcomb_app.reports.advice.comparison import of_comparison
     from featcomb_app.reports.context import PageContext
 
     result = api.compare(

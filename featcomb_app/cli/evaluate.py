@@ -1,7 +1,7 @@
 from featcomb_app.cli import options
 from featcomb_app.cli.report import Report, say_advice, say_tables, write_report
 from featcomb_app.cli.terminal import progress, say, say_json
-from featcomb_app.text import counted, percent
+from featcomb_app.text import counted
 
 
 def evaluate(
@@ -18,11 +18,10 @@ def evaluate(
 ) -> None:
     """Measure a model on labelled images that it was not trained on."""
     from featcomb_app import api
-    from featcomb_app.analysis.advice.advice import Inputs
-    from featcomb_app.analysis.advice.evaluation import of_evaluation
-    from featcomb_app.analysis.results import Evaluation, TagEvaluation
-    from featcomb_app.reports import tables
+    from featcomb_app.reports.advice.advice import Inputs
+    from featcomb_app.reports.advice.evaluation import of_evaluation
     from featcomb_app.reports.context import PageContext
+    from featcomb_app.reports.tasks import REPORTS
 
     predictor = api.load(model, intensity_range=options.intensity_range(intensity_range))
     result = api.evaluate(
@@ -39,13 +38,9 @@ def evaluate(
         say_json(result)
     else:
         say(f"Measured on {counted(result.images, 'image')}, of which {result.unfamiliar:,} unfamiliar.")
-        if isinstance(result, TagEvaluation):
-            say_tables(tables.tag_scores(result))
-        elif isinstance(result, Evaluation):
-            say(f"Calibration error (confidence against accuracy): {percent(result.calibration_error)}.")
-            say_tables(
-                tables.class_scores(result), tables.thresholds(result.thresholds), tables.tradeoffs(result)
-            )
+        for fact in REPORTS[result.task].facts(result):
+            say(fact)
+        say_tables(*REPORTS[result.task].tables(result))
     context = PageContext.of_model(predictor.model, Inputs(model=model, data=tuple(data), report=report))
     write_report("evaluation_page", result, predictor, context=context)
     if not as_json:

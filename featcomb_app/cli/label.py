@@ -1,20 +1,20 @@
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from featcomb_app.cli import options
 from featcomb_app.cli.report import Report, say_advice, write_report
 from featcomb_app.cli.terminal import progress, say, say_table, tell
-from featcomb_app.model.prediction import Prediction, Status
-from featcomb_app.presets import Task
+from featcomb_app.tasks.prediction import Status
 
 if TYPE_CHECKING:
-    from featcomb_app.labelling.digest import LabellingDigest
+    from featcomb_app.labelling.job import Job
+    from featcomb_app.labelling.tally import Tally
 
 
 def label(
@@ -51,73 +51,52 @@ def label(
         raise typer.BadParameter("--link needs --sort-into, the folder to make the links in.")
     limits = options.intensity_range(intensity_range)
     from featcomb_app import api
-    from featcomb_app.analysis.advice.advice import Inputs
-    from featcomb_app.analysis.advice.labelling import of_labelling
-    from featcomb_app.model.predictor import Request
+    from featcomb_app.labelling.job import Job
+    from featcomb_app.model.postprocessing import Request
     from featcomb_app.parallel.workers import no_progress
+    from featcomb_app.reports.advice.advice import Inputs
+    from featcomb_app.reports.advice.labelling import of_labelling
     from featcomb_app.reports.context import PageContext
 
     predictor = api.load(model, intensity_range=limits)
     inputs = Inputs(model=model, data=(folder,), output=output, report=report)
     context = PageContext.of_model(predictor.model, inputs)
+    settings: dict[str, Any] = {"overwrite": overwrite, "sort_into": sort_into, "link": link}
     if watch:
-        from featcomb_app.labelling.watching import watch_folder
-
         with api.open_workers(jobs, scheduler, no_progress) as workers:
             request = Request(min_confidence=min_confidence, maps=maps)
-            arriving = watch_folder(
-                predictor,
-                folder,
-                output,
-                request=request,
-                workers=workers,
-                overwrite=overwrite,
-                sort_into=sort_into,
-                link=link,
+            tally = _watch(Job.of(predictor, folder, output, request, workers, **settings))
+        say(f"Added {tally.images} rows to {output}.")
+    else:
+        settings |= {"min_confidence": min_confidence, "maps": maps, "resume": resume}
+        with _hinting_at_resume():
+            result = api.label(
+                predictor, folder, output, jobs=jobs, scheduler=scheduler, progress=progress, **settings
             )
-            digest = _follow(arriving, predictor.summary.task)
-        say(f"Added {digest.images} rows to {output}.")
-        write_report("labelling_page", digest, predictor.classes, context=context)
-        return say_advice(of_labelling(digest, context.inputs))
-    with _hinting_at_resume():
-        result = api.label(
-            predictor,
-            folder,
-            output,
-            min_confidence=min_confidence,
-            maps=maps,
-            resume=resume,
-            overwrite=overwrite,
-            sort_into=sort_into,
-            link=link,
-            jobs=jobs,
-            scheduler=scheduler,
-            progress=progress,
-        )
-
-    statuses: list[Status] = ["ok", "unsure", "unfamiliar"]
-    per_class = result.per_class or {"all": result.statuses}
-    rows = [(name, *(counts[status] for status in statuses)) for name, counts in per_class.items()]
-    heading = {"tags": "tag", "number": "images"}.get(result.digest.task, "class")
-    say_table([heading, *statuses], rows, numbers=[1, 2, 3])
-    say(f"Wrote {result.images} rows to {output}.")
-    write_report("labelling_page", result.digest, predictor.classes, context=context)
-    say_advice(of_labelling(result.digest, context.inputs))
+        tally, statuses = result.tally, list[Status](["ok", "unsure", "unfamiliar"])
+        per_class = result.per_class or {"all": result.statuses}
+        rows = [(name, *(counts[status] for status in statuses)) for name, counts in per_class.items()]
+        say_table([tally.task.nouns[0] if result.per_class else "images", *statuses], rows, numbers=[1, 2, 3])
+        say(f"Wrote {result.images} rows to {output}.")
+    write_report("labelling_page", tally, predictor.classes, context=context)
+    say_advice(of_labelling(tally, context.inputs))
 
 
-def _follow(arriving: Iterator[Prediction], task: Task) -> "LabellingDigest":
+def _watch(job: "Job") -> "Tally":
     """Until Ctrl-C, or a service manager's signal to end."""
-    from featcomb_app.labelling.digest import LabellingDigest
+    from featcomb_app.labelling.loop import label_images
+    from featcomb_app.labelling.tally import Tally
+    from featcomb_app.labelling.watching import Watch
 
-    digest = LabellingDigest(task)
+    tally = Tally(job.task)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
-        for prediction in arriving:
-            digest.add(prediction)
+    with suppress(KeyboardInterrupt), closing(label_images(Watch(job))) as predictions:
+        for prediction in predictions:
+            tally.add(prediction)
             if prediction.status != "error":
                 say(f"{prediction.path}: {prediction.label} ({prediction.status})")
                 sys.stdout.flush()
-    return digest
+    return tally
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from featcomb_app.presets import Preset, Task
+from featcomb_app.presets import Preset, TaskName
 
 
 def whole_numbers(text: str | None, option: str, count: int | None = None) -> list[int] | None:
@@ -117,13 +117,13 @@ MinConfidence = Annotated[
         parser=share, metavar="P", help="Mark answers below this confidence, such as 90%, as unsure."
     ),
 ]
-TaskName = Annotated[
-    Task | None,
+Task = Annotated[
+    TaskName | None,
     typer.Option(
         "--task",
         case_sensitive=False,
-        help="One class an image, several tags, a number, or anomalies from good images alone.  "
-        "[default: classes]",
+        help="One class an image, several tags (multi-label), a number (regression), or anomalies from "
+        "good images alone.  [default: classes]",
     ),
 ]
 Target = Annotated[
@@ -139,4 +139,6 @@ Range = Annotated[
     ),
 ]
 Masks = Annotated[Path | None, typer.Option(metavar="DIR", help="Masks that show where the defects are.")]
-Maps = Annotated[Path | None, typer.Option(metavar="DIR", help="Write each image's map here, as a gray PNG.")]
+Maps = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Write each image's heatmap here, as a gray PNG.")
+]

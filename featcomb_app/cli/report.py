@@ -10,7 +10,7 @@ from featcomb_app.cli.terminal import say, say_table, tell
 from featcomb_app.files import check_writable, replacing
 
 if TYPE_CHECKING:
-    from featcomb_app.analysis.advice.advice import Advice, Words
+    from featcomb_app.reports.advice.advice import Advice, Words
     from featcomb_app.reports.context import PageContext
     from featcomb_app.reports.tables import Table
 

@@ -41,17 +41,17 @@ def teach(
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
     jobs: options.Jobs = None,
 ) -> None:
-    """Label a folder in your browser, with a model that learns as you go.
+    """Label a folder in your browser, by active learning: a model learns as you go.
 
     Each decision is saved at once, in a list that 'train' reads. Run it again to go on.
     """
     box, limits = options.crop_box(crop), options.intensity_range(intensity_range)
     import featcomb_app
     from featcomb_app.files import locked
-    from featcomb_app.labelling.teaching.background import Background
-    from featcomb_app.labelling.teaching.label_list import DEFAULT_NAME
-    from featcomb_app.labelling.teaching.session import Session, check_folder
     from featcomb_app.parallel.workers import Workers
+    from featcomb_app.teaching.background import Background
+    from featcomb_app.teaching.label_list import DEFAULT_NAME
+    from featcomb_app.teaching.session import Session, check_folder
     from featcomb_app.web import hosting
     from featcomb_app.web.guard import Guard
     from featcomb_app.web.saving import Saver, Training
@@ -60,10 +60,8 @@ def teach(
     check_folder(folder)
     if labels is None and not os.access(folder, os.W_OK):
         raise FeatcombError(f"{folder} is read-only. Name a list in another place with --labels.")
-    labels, start = (
-        labels or folder / DEFAULT_NAME,
-        featcomb_app.load(model, intensity_range=limits) if model else None,
-    )
+    labels = labels or folder / DEFAULT_NAME
+    start = featcomb_app.load(model, intensity_range=limits) if model else None
     with hosting.listen("127.0.0.1", port) as listener, locked(labels), Workers(jobs) as workers:
         session = Session(folder, labels, task, start)
         session.list.check_place()

@@ -11,7 +11,7 @@ from featcomb_app.cli.report import Report, given_options
 def train(
     data: options.Data,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="Where to save the model.")],
-    task: options.TaskName = None,
+    task: options.Task = None,
     target: options.Target = None,
     images: options.Images = None,
     good: Annotated[
@@ -60,8 +60,8 @@ def train(
     """
     box = options.crop_box(crop)
     from featcomb_app import api
-    from featcomb_app.analysis.advice.advice import Inputs
     from featcomb_app.model.file import check_replaceable
+    from featcomb_app.reports.advice.advice import Inputs, task_option
 
     check_replaceable(output)
     if report and report.resolve() == output.resolve():
@@ -96,7 +96,6 @@ def train(
     terminal.tell(f"Saved the model {output}")
     summary = predictor.summary
     reading = given_options(
-        task=summary.task if summary.task in ("tags", "number") else None,
         target=target or ",".join(summary.target),
         images=images,
         crop=crop,
@@ -104,6 +103,7 @@ def train(
         group_by_subfolder=group_by_subfolder,
         encoding=encoding,
     )
-    show_model(
-        predictor.model, as_json, Inputs(model=output, data=tuple(data), options=reading, report=report)
+    inputs = Inputs(
+        model=output, data=tuple(data), options=task_option(summary.task) + reading, report=report
     )
+    show_model(predictor.model, as_json, inputs)

@@ -6,24 +6,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from featcomb_app.datasets.examples import (
-    GOOD,
     SPLIT_NAMES,
     UNFAMILIAR_FOLDER,
     UNSURE_FOLDER,
     Example,
-    Label,
     Part,
     Reading,
-    clean_label,
-    escape_undecodable,
-    label_text,
-    plain_name,
 )
 from featcomb_app.datasets.find import find_images, images_in, subfolders
 from featcomb_app.datasets.masks import is_mask_folder, with_masks
-from featcomb_app.datasets.numerals import read_numbers
-from featcomb_app.datasets.tags import merge_copies, split_tags
+from featcomb_app.datasets.tags import merge_copies
 from featcomb_app.errors import FeatcombError
+from featcomb_app.tasks.labels import Label, clean_label, escape_undecodable, label_text, plain_name
 
 logger = logging.getLogger(__name__)
 
@@ -81,8 +75,8 @@ def read_class_folders(root: Path, images: list[Example], reading: Reading) -> P
     """`images` are those of `folder_images`."""
     _name_what_is_skipped(root, images)
     examples = with_masks(images, root, reading.masks)
-    if reading.task == "anomaly":
-        examples = _loose_as_good(examples)
+    if default_label := reading.task.default_label:
+        examples = _with_loose_labelled(examples, default_label)
     loose = [example for example in examples if not example.label]
     examples = [example for example in examples if example.label]
     if loose and not examples:
@@ -96,26 +90,20 @@ def read_class_folders(root: Path, images: list[Example], reading: Reading) -> P
         logger.warning("Skipped %d image(s) in no class folder, such as %s.", len(loose), loose[0])
 
     names = list(dict.fromkeys(label_text(example.label) for example in examples))
-    labels: list[Label]
-    if reading.task == "number":
-        labels = [*read_numbers([(name, f"A folder in {root}") for name in names])]
-    elif reading.task == "tags":
-        labels = [*split_tags(names, separators="|")]
-    else:
-        return Part(str(root), examples)
+    labels = reading.task.parse([(name, f"A folder in {root}") for name in names])
     label_of: dict[Label, Label] = dict(zip(names, labels, strict=True))
     examples = [replace(example, label=label_of[example.label]) for example in examples]
-    return Part(str(root), merge_copies(examples) if reading.task == "tags" else examples)
+    return Part(str(root), merge_copies(examples) if reading.task.is_multilabel else examples)
 
 
-def _loose_as_good(examples: list[Example]) -> list[Example]:
+def _with_loose_labelled(examples: list[Example], label: str) -> list[Example]:
     """In each split but the test, unless they are a few strays beside class folders."""
     flat = {
         split
         for split in {example.split for example in examples} - {"test"}
         if sum(-1 if example.label else 1 for example in examples if example.split == split) > 0
     }
-    return [replace(one, label=GOOD) if not one.label and one.split in flat else one for one in examples]
+    return [replace(one, label=label) if not one.label and one.split in flat else one for one in examples]
 
 
 def _holds_no_class(folder: Path) -> bool:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 
-from featcomb_app.datasets.examples import SPLIT_NAMES, Reading, plain_name
+from featcomb_app.datasets.examples import SPLIT_NAMES, Reading
 from featcomb_app.datasets.find import is_named_as_image
 from featcomb_app.datasets.headers import (
     LABEL_HEADERS,
@@ -11,14 +11,13 @@ from featcomb_app.datasets.headers import (
     PATH_HEADERS,
     REMARK_HEADERS,
     RESERVED_HEADERS,
-    TAG_HEADERS,
     is_id_header,
     named,
 )
-from featcomb_app.datasets.numerals import is_number
 from featcomb_app.datasets.tables import Table
 from featcomb_app.datasets.tags import is_yes_or_no
 from featcomb_app.errors import FeatcombError
+from featcomb_app.tasks.labels import plain_name
 
 logger = logging.getLogger(__name__)
 
@@ -59,7 +58,7 @@ def target_columns(table: Table, reading: Reading) -> list[str] | None:
 
 def label_columns(table: Table, reading: Reading) -> list[str]:
     """One column; for tags maybe several, and for anomalies maybe none."""
-    if len(reading.target) > 1 and reading.task != "tags":
+    if len(reading.target) > 1 and not reading.task.is_multilabel:
         raise FeatcombError("--target names several columns. Name one, or learn them all with --task tags.")
     if columns := target_columns(table, reading):
         return columns
@@ -69,12 +68,12 @@ def label_columns(table: Table, reading: Reading) -> list[str]:
         raise FeatcombError(f"{table} has no column {_listed(lacking)}. It has {_listed(table.columns)}.")
 
     columns = usual_label_columns(table, reading) or _possible_label_columns(table, reading)
-    if not columns and reading.task != "anomaly":
+    if not columns and reading.task.is_supervised:
         raise FeatcombError(
             f"{table} has no column of labels, only {_listed(table.columns)}. Add one that is headed 'label' "
             "or named by --target. If all the images are good, use --task anomaly."
         )
-    are_tags = reading.task == "tags" and all(mostly(table, column, is_yes_or_no) for column in columns)
+    are_tags = reading.task.is_multilabel and all(mostly(table, column, is_yes_or_no) for column in columns)
     if len(columns) > 1 and not are_tags:
         raise FeatcombError(f"The labels of {table} could be in {_listed(columns)}. Choose with --target.")
     if columns and not named(columns, LABEL_HEADERS):
@@ -84,10 +83,9 @@ def label_columns(table: Table, reading: Reading) -> list[str]:
 
 def usual_label_columns(table: Table, reading: Reading) -> list[str]:
     """Those whose names say that they hold the labels."""
-    columns = named(table.columns, TAG_HEADERS) if reading.task == "tags" else []
-    columns = columns or named(table.columns, LABEL_HEADERS)
-    if reading.task == "number":
-        columns = [one for one in columns if mostly(table, one, is_number) or not table.filled(one)]
+    task = reading.task
+    columns = named(table.columns, task.headers) or named(table.columns, LABEL_HEADERS)
+    columns = [one for one in columns if mostly(table, one, task.could_be_label) or not table.filled(one)]
     combinations = {tuple(row.cells[column] for column in columns) for row in table.rows}
     say_the_same = all(len(set(cells)) == len(combinations) for cells in zip(*combinations, strict=True))
     return columns[:1] if say_the_same or columns[0] == "label" else columns
@@ -102,16 +100,14 @@ def _possible_label_columns(table: Table, reading: Reading) -> list[str]:
         and plain_name(column) not in REMARK_HEADERS + PATH_HEADERS
         and table.filled(column)
     ]
-    if reading.task == "anomaly":  # Other columns are as likely to be a camera's name or a date.
+    if not reading.task.is_supervised:  # Other columns are as likely to be a camera's name or a date.
         return [
             column
             for column in columns
             if _GOOD_WORDS & set(map(plain_name, table.filled(column))) or mostly(table, column, is_yes_or_no)
         ]
     columns = [column for column in columns if not is_id_header(column)] or columns
-    if reading.task == "number":
-        return [column for column in columns if mostly(table, column, is_number)] or columns
-    return columns
+    return [column for column in columns if mostly(table, column, reading.task.could_be_label)] or columns
 
 
 def split_values(table: Table, column: str) -> list[str] | None:

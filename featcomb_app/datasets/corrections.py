@@ -1,53 +1,32 @@
 """Telling what a person decided in a label file from what the model guessed."""
 
 import logging
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
 from featcomb_app.datasets.columns import mask_column, mostly, path_column, usual_label_columns
-from featcomb_app.datasets.examples import (
-    LEAVE_OUT,
-    Decision,
-    Label,
-    Part,
-    Reading,
-    clean_label,
-    escape_undecodable,
-    label_text,
-)
+from featcomb_app.datasets.examples import Decision, Part, Reading
 from featcomb_app.datasets.following import Project
-from featcomb_app.datasets.lists import identity, is_left_out, listed_example, read_labels, read_mask
+from featcomb_app.datasets.label_rows import EARLIER, STATUSES
+from featcomb_app.datasets.lists import identity, is_left_out, listed_example, read_column, read_mask
 from featcomb_app.datasets.locating import file_at, slashed
-from featcomb_app.datasets.numerals import is_number
-from featcomb_app.datasets.spelling import before_saving, names_in, respelled
+from featcomb_app.datasets.spelling import before_saving
 from featcomb_app.datasets.spreadsheet import looks_rewritten, saved_value, yes_or_no
 from featcomb_app.datasets.tables import Row, Table
-from featcomb_app.datasets.tags import split_tags
 from featcomb_app.errors import FeatcombError
 from featcomb_app.files import relative_path
+from featcomb_app.tasks.labels import Label, clean_label, escape_undecodable, label_text, names_in, respelled
+from featcomb_app.tasks.numerals import is_number
 
 logger = logging.getLogger(__name__)
-
-_STATUSES = ("ok", "unsure", "unfamiliar", "error")
-#: The note of a decision that a model kept.
-_EARLIER = "decided in an earlier round"
-
-
-def decision_rows(decisions: Iterable[Decision]) -> list[dict[str, str]]:
-    """A model's decisions as rows of a label file, which a page writes unchanged ahead of its own."""
-    return [
-        {"path": one.path, "label": one.label, "confidence": "", "status": "ok", "note": _EARLIER}
-        | {"predicted": "", "reviewed": LEAVE_OUT if one.left_out else "yes"}
-        for one in decisions
-    ]
 
 
 def is_label_file(table: Table) -> bool:
     """By what its columns hold, as people have such names of their own. Also if ``predicted`` was deleted."""
     if "status" not in table.columns or not table.filled("status"):
         return "predicted" in table.columns
-    if not mostly(table, "status", lambda cell: cell.lower() in _STATUSES):
+    if not mostly(table, "status", lambda cell: cell.lower() in STATUSES):
         return False
     if "predicted" in table.columns or "confidence" not in table.columns:
         return "predicted" in table.columns
@@ -73,8 +52,7 @@ def read_corrections(table: Table, reading: Reading, project: Project, known: Co
             continue
         is_there = file_at(str(file), [Path()]) is not None
         path = relative_path(file, project.home) if is_there or not _is_earlier(row) else _path(table, row)
-        text = "" if label is None else label_text(label)
-        decisions.append((file, Decision(escape_undecodable(path), text, label is None)))
+        decisions.append((file, Decision(escape_undecodable(path), label_text(label), label is None)))
         if label is not None:
             example = listed_example(row, file, label, project.home, reading)
             examples.append(replace(example, mask=read_mask(table, row, masks, [table.folder, project.home])))
@@ -90,11 +68,11 @@ def _decided_rows(table: Table, column: str, reading: Reading, *, is_alone: bool
         is_unreadable = row.cells.get("status", "").strip().lower() == "error"
         if is_left_out(row):
             return True
-        if not label.strip() and (reading.task != "tags" or is_unreadable):
+        if not label.strip() and (not reading.task.is_multilabel or is_unreadable):
             return False
         if yes_or_no(row.cells.get("reviewed", "")):
             return True
-        if "predicted" not in table.columns or (not predicted.strip() and reading.task != "tags"):
+        if "predicted" not in table.columns or (not predicted.strip() and not reading.task.is_multilabel):
             return is_unreadable  # Only such an image never had a guess.
         return _values(label, reading) != _values(predicted, reading)
 
@@ -116,8 +94,7 @@ def _decided_rows(table: Table, column: str, reading: Reading, *, is_alone: bool
 
 
 def _values(cell: str, reading: Reading) -> set[object]:
-    parts = cell.split("|") if reading.task == "tags" else [cell]
-    return {saved_value(clean_label(part)) for part in parts if part.strip()}
+    return {saved_value(clean_label(part)) for part in reading.task.split(cell) if part.strip()}
 
 
 def _files(table: Table, rows: list[Row], project: Project) -> dict[int, Path]:
@@ -146,18 +123,9 @@ def _files(table: Table, rows: list[Row], project: Project) -> dict[int, Path]:
 def _labels(
     table: Table, rows: list[Row], column: str, reading: Reading, known: Collection[str]
 ) -> dict[int, Label]:
-    labels: dict[int, Label]
     guesses = [clean_label(row.cells.get("predicted", "")) for row in table.rows]
-    guessed = {
-        name for guess in guesses for name in (guess.split("|") if reading.task == "tags" else [guess])
-    }
-    names = set(known) or guessed - {""}
-    if reading.task == "tags":
-        tags = split_tags([row.cells[column] for row in rows], names, separators="|")
-        labels = dict(zip((row.line for row in rows), tags, strict=True))
-    else:
-        labels = {row.line: label for row, label in read_labels(table, rows, [column], reading)[0]}
-
+    names = set(known) or {name for guess in guesses for name in reading.task.split(guess)} - {""}
+    labels = {row.line: label for row, label in read_column(table, rows, column, reading.task, names)}
     written = {name for label in labels.values() for name in names_in(label)}
     spellings = before_saving(str(table), written, names)
     for name in sorted({spellings.get(name, name) for name in written}.difference(known)):
@@ -166,7 +134,7 @@ def _labels(
                 f"{table}: a spreadsheet has turned a label into {name!r}. Write the name again in a column "
                 "that is formatted as text, or give the folder of the classes as DATA too."
             )
-        if known and reading.task != "anomaly":
+        if known and reading.task.is_supervised:
             logger.warning("%s: %r is a label that the other data lacks. Check its spelling.", table, name)
     return {line: respelled(label, spellings) for line, label in labels.items()}
 
@@ -176,4 +144,4 @@ def _path(table: Table, row: Row) -> str:
 
 
 def _is_earlier(row: Row) -> bool:
-    return row.cells.get("note") == _EARLIER
+    return row.cells.get("note") == EARLIER

@@ -1,15 +1,16 @@
-"""An image with its label, and the names by which classes and splits are known."""
+"""An image with its label, and the names by which splits are known."""
 
 import os
 import re
-import unicodedata
 from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from featcomb_app.files import absolute
-from featcomb_app.presets import Task
+from featcomb_app.tasks.labels import Label, escape_undecodable
+from featcomb_app.tasks.registry import CLASSES
+from featcomb_app.tasks.task import Task
 
 if TYPE_CHECKING:
     from featcomb_app.images.opening import ImageSource
@@ -27,26 +28,10 @@ SPLITS_FOR: dict[Purpose, tuple[str, ...]] = {
     "evaluate": ("test",),
     "all": ("train", "val", "test"),
 }
-#: Under ``reviewed``, this takes an image out of all the data.
-LEAVE_OUT = "leave out"
-#: The label of images that come without one, where anomalies are to be found.
-GOOD = "good"
 # Where sorting puts the images that belong in no class folder.
 UNSURE_FOLDER = "_unsure"
 UNFAMILIAR_FOLDER = "_unfamiliar"
 UNTAGGED_FOLDER = "_untagged"
-
-
-@dataclass(frozen=True)
-class Tags:
-    """What is known of one image's tags. A tag that is in neither set is absent."""
-
-    present: frozenset[str]
-    unknown: frozenset[str] = frozenset()
-
-
-#: A class, a number or tags.
-Label = str | float | Tags
 
 
 @dataclass(frozen=True)
@@ -75,7 +60,7 @@ class Example:
 class Reading:
     """How DATA is to be read."""
 
-    task: Task = "classes"
+    task: Task = CLASSES
     #: The columns of a list that hold the labels.
     target: tuple[str, ...] = ()
     #: The target is a model's, not the user's, so data that lacks those columns is read as usual.
@@ -89,38 +74,12 @@ class Reading:
     group_by_subfolder: bool = False
 
 
-def label_text(label: Label) -> str:
-    """As a label file holds it.
-
-    >>> label_text(12.0), label_text(-0.25), label_text(Tags(frozenset({"rust", "miner"})))
-    ('12', '-0.25', 'miner|rust')
-    """
-    if isinstance(label, Tags):
-        return "|".join(sorted(label.present))
-    return label if isinstance(label, str) else f"{label + 0.0:.15g}"
-
-
-def plain_name(name: str) -> str:
-    """A column's or a folder's name without case, spaces or punctuation."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFC", name)).casefold()
-
-
 def name_within(path: Path, folder: Path) -> str:
     """The POSIX path from `folder` down, or the bare name of a file that lies outside it."""
     path, folder = absolute(path), absolute(folder)
     return escape_undecodable(
         path.relative_to(folder).as_posix() if path.is_relative_to(folder) else path.name
     )
-
-
-def clean_label(text: str) -> str:
-    """One spelling for a name that macOS and Windows store differently."""
-    return unicodedata.normalize("NFC", escape_undecodable(text.strip() or text))
-
-
-def escape_undecodable(text: str) -> str:
-    """A file name may hold bytes that aren't UTF-8, which no model or label file can store."""
-    return text.encode("utf-8", "backslashreplace").decode("utf-8")
 
 
 def restore_undecodable(text: str) -> str:

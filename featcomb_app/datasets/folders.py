@@ -8,14 +8,14 @@ from pathlib import Path
 from featcomb_app.datasets.class_folders import folder_images, read_class_folders, split_folders
 from featcomb_app.datasets.columns import target_columns, usual_label_columns
 from featcomb_app.datasets.corrections import is_label_file
-from featcomb_app.datasets.examples import SPLIT_NAMES, Example, Part, Reading, label_text, name_within
+from featcomb_app.datasets.examples import SPLIT_NAMES, Example, Part, Reading, name_within
 from featcomb_app.datasets.find import is_junk
 from featcomb_app.datasets.lists import Listing, find_listed, read_list
 from featcomb_app.datasets.locating import split_named_in
 from featcomb_app.datasets.masks import is_mask_folder
-from featcomb_app.datasets.numerals import is_number
 from featcomb_app.datasets.tables import LIST_SUFFIXES, read_table
 from featcomb_app.errors import FeatcombError
+from featcomb_app.tasks.labels import label_text
 
 logger = logging.getLogger(__name__)
 
@@ -23,8 +23,7 @@ logger = logging.getLogger(__name__)
 def read_folder(root: Path, reading: Reading) -> Part:
     images = folder_images(root, reading)
     names = {label_text(example.label) for example in images} - {""}
-    if reading.task == "number":
-        names = set(filter(is_number, names))
+    names = set(filter(reading.task.could_be_label, names))
     # "images" beside "masks" is no pair of classes, where a list says otherwise.
     has_classes = sum(not is_mask_folder(Path(name)) for name in names) > 1
     listings, failures = _lists_in(root, reading)
@@ -36,7 +35,7 @@ def read_folder(root: Path, reading: Reading) -> Part:
         chosen = [listing for listing in listings if _cuts_across(listing, images, reading)]
     if chosen:
         return _read_lists(root, chosen, reading)
-    if failures and len(names) < 2 and reading.task != "anomaly" and (reading.target or not names):
+    if failures and len(names) < 2 and reading.task.is_supervised and (reading.target or not names):
         raise failures[0]
     for listing in listings:
         logger.info("Using the folders' names as labels. To use %s instead, give it as DATA.", listing.table)
@@ -73,7 +72,7 @@ def _cuts_across(listing: Listing, images: list[Example], reading: Reading) -> b
     if len(set(pairs)) == len(folders) == len(labels):
         return False
     return is_hugging_face or (
-        2 * len(pairs) > len(images) and (reading.task == "tags" or not folders & labels)
+        2 * len(pairs) > len(images) and (reading.task.is_multilabel or not folders & labels)
     )
 
 
@@ -86,10 +85,10 @@ def _read_lists(root: Path, listings: list[Listing], reading: Reading) -> Part:
     if len(by_split) > 1:
         by_split.pop(None, None)
     parts = []
-    for split, (listing, *rivals) in by_split.items():
-        if rivals:
+    for split, (listing, *others) in by_split.items():
+        if others:
             raise FeatcombError(
-                f"{root} holds several lists: {listing.table} and {rivals[0].table}. Name one."
+                f"{root} holds several lists: {listing.table} and {others[0].table}. Name one."
             )
         if split == "test" and len(by_split) > 1 and len(listing.table.columns) == 1:
             continue  # A competition's, which keeps the answers back.

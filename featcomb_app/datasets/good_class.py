@@ -3,8 +3,8 @@
 import logging
 from collections.abc import Sequence
 
-from featcomb_app.datasets.examples import plain_name
 from featcomb_app.errors import FeatcombError
+from featcomb_app.tasks.labels import plain_name
 
 logger = logging.getLogger(__name__)
 

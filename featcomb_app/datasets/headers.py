@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from featcomb_app.datasets.examples import plain_name
 from featcomb_app.datasets.find import is_named_as_image
+from featcomb_app.tasks.labels import plain_name
 
 MOST_LINES_ABOVE_HEADER = 50
 # As `plain_name` gives them, and in order of preference.
@@ -15,7 +15,6 @@ PATH_HEADERS = (
     *("imageid", "imgid", "fileid", "photoid", "imgname", "fname"),
 )
 LABEL_HEADERS = ("label", "class", "category", "classname", "labelname", "classlabel", "labels")
-TAG_HEADERS = ("tags", "tag")
 MASK_HEADERS = ("mask", "maskpath", "maskfile", "maskfilename", "masks")
 RESERVED_HEADERS = (
     "path",

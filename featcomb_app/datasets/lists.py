@@ -2,33 +2,26 @@
 
 import logging
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from featcomb_app.datasets.columns import label_columns, mask_column, path_column, split_values
-from featcomb_app.datasets.examples import (
-    GOOD,
-    LEAVE_OUT,
-    Example,
-    Label,
-    Part,
-    Reading,
-    clean_label,
-    label_text,
-    name_within,
-    plain_name,
-)
+from featcomb_app.datasets.examples import Example, Part, Reading, name_within
 from featcomb_app.datasets.find import images_in, is_named_as_image
+from featcomb_app.datasets.label_rows import LEAVE_OUT
 from featcomb_app.datasets.locating import file_at, locate, slashed
 from featcomb_app.datasets.masks import with_masks
-from featcomb_app.datasets.numerals import is_missing, read_numbers
 from featcomb_app.datasets.spreadsheet import looks_rewritten
 from featcomb_app.datasets.tables import Row, Table
-from featcomb_app.datasets.tags import joined_parts, merge_tags, read_tags
+from featcomb_app.datasets.tags import merge_tags, read_tags
 from featcomb_app.errors import FeatcombError
 from featcomb_app.files import file_identity
+from featcomb_app.tasks.labels import Label, clean_label, label_text, plain_name
+from featcomb_app.tasks.numerals import is_missing
+from featcomb_app.tasks.tags import joined_parts
+from featcomb_app.tasks.task import Task
 
 logger = logging.getLogger(__name__)
 
@@ -71,7 +64,7 @@ def read_list(listing: Listing, reading: Reading) -> Part:
     sources = dict(zip((row.line for row in table.rows), listing.sources, strict=True))
     rows = [row for row in table.rows if sources[row.line] is not None]
     _warn_of(table, [row for row in table.rows if sources[row.line] is None], "that name no image")
-    if "reviewed" in table.columns and reading.task != "tags":  # A record of decisions: the last one holds.
+    if "reviewed" in table.columns and not reading.task.is_multilabel:  # Of decisions, the last one holds.
         rows = list({identity(sources[row.line]): row for row in rows}.values())
     left_out = tuple(sources[row.line] for row in rows if is_left_out(row))
 
@@ -90,7 +83,7 @@ def read_list(listing: Listing, reading: Reading) -> Part:
         )
         for row, label in labelled
     ]
-    if reading.task == "tags":
+    if reading.task.is_multilabel:
         examples = merge_tags(examples, lambda example: identity(example.source))
     examples = list({(identity(one.source), one.label, one.split): one for one in examples}.values())
     if all(example.file for example in examples):
@@ -107,27 +100,23 @@ def read_labels(
     table: Table, rows: list[Row], columns: list[str], reading: Reading
 ) -> tuple[list[tuple[Row, Label]], tuple[str, ...]]:
     """The rows that have a label, with it; and the tags that have a column of their own."""
-    if reading.task == "tags":
+    task = reading.task
+    if task.is_multilabel:
         labels, tags = read_tags(table, rows, columns)
         return list(zip(rows, labels, strict=True)), tags
-    if reading.task == "anomaly" and not (columns and table.filled(columns[0])):
-        logger.info("%s has no labels: taking all its images as good.", table)
-        return [(row, GOOD) for row in rows], ()
-    column = columns[0]
+    if task.default_label and not (columns and table.filled(columns[0])):
+        logger.info("%s has no labels: taking all its images as %s.", table, task.default_label)
+        return [(row, task.default_label) for row in rows], ()
+    return read_column(table, rows, columns[0], task), ()
 
-    def has_label(row: Row) -> bool:
-        return (
-            not is_missing(row.cells[column]) if reading.task == "number" else bool(row.cells[column].strip())
-        )
 
-    _warn_of(table, [row for row in rows if not has_label(row)], "with no label", column)
-    rows = list(filter(has_label, rows))
-    if reading.task == "number":
-        cells = [(row.cells[column], table.place(row)) for row in rows]
-        return list(
-            zip(rows, read_numbers(cells, commas_are_decimal=table.delimiter == ";"), strict=True)
-        ), ()
-    return [(row, clean_label(row.cells[column])) for row in rows], ()
+def read_column(
+    table: Table, rows: list[Row], column: str, task: Task, known: Collection[str] = ()
+) -> list[tuple[Row, Label]]:
+    _warn_of(table, [row for row in rows if task.is_blank(row.cells[column])], "with no label", column)
+    rows = [row for row in rows if not task.is_blank(row.cells[column])]
+    cells = [(row.cells[column], table.place(row)) for row in rows]
+    return list(zip(rows, task.parse(cells, known, table.delimiter), strict=True))
 
 
 def without_joined_labels(part: Part, classes: set[str], all_labels: set[str]) -> Part:

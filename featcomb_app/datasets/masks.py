@@ -8,11 +8,12 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from featcomb_app.datasets.examples import SPLIT_NAMES, Example, plain_name
+from featcomb_app.datasets.examples import SPLIT_NAMES, Example
 from featcomb_app.datasets.find import find_images, subfolders
 from featcomb_app.datasets.mask_content import is_mask_of
 from featcomb_app.errors import FeatcombError
 from featcomb_app.files import absolute
+from featcomb_app.tasks.labels import plain_name
 
 logger = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from featcomb_app.datasets.columns import label_columns, path_column, split_values
 from featcomb_app.datasets.corrections import is_label_file, read_corrections
-from featcomb_app.datasets.examples import Dataset, Example, Part, Purpose, Reading, label_text
+from featcomb_app.datasets.examples import Dataset, Example, Part, Purpose, Reading
 from featcomb_app.datasets.folders import read_folder
 from featcomb_app.datasets.following import Project
 from featcomb_app.datasets.lists import (
@@ -21,10 +21,11 @@ from featcomb_app.datasets.lists import (
     without_joined_labels,
 )
 from featcomb_app.datasets.merging import merged
-from featcomb_app.datasets.numerals import is_number
 from featcomb_app.datasets.spelling import in_one_spelling, names_of
 from featcomb_app.datasets.tables import Table, is_data_frame, read_table
 from featcomb_app.errors import FeatcombError
+from featcomb_app.tasks.labels import label_text
+from featcomb_app.tasks.numerals import is_number
 
 logger = logging.getLogger(__name__)
 
@@ -56,7 +57,7 @@ def read_dataset(data: Sequence[Any], reading: Reading = Reading(), *, purpose: 
     for position, table in label_files.items():
         parts[position] = read_corrections(table, reading, project, known)
     ordered = [parts[position] for position in sorted(parts)]
-    if reading.task == "classes":
+    if reading.task.is_classifier:
         ordered = _without_joined_labels(ordered, reading)
 
     examples = merged(ordered, purpose, project.data)
@@ -68,15 +69,11 @@ def read_dataset(data: Sequence[Any], reading: Reading = Reading(), *, purpose: 
             "and write yes under 'reviewed' for right ones. If the labels are your own, rename the columns "
             "'predicted' and 'status'."
         )
-    if reading.task == "classes" and purpose == "train":
+    if reading.task.is_classifier and purpose == "train":
         _point_to_numbers(examples, is_list=bool(target))
     decisions = {identity(file): decision for part in ordered for file, decision in part.decisions}
-    tags = tuple(sorted(names_of(ordered))) if reading.task == "tags" else ()
+    tags = tuple(sorted(names_of(ordered))) if reading.task.is_multilabel else ()
     return Dataset(examples, () if target == ("label",) else target, tags, tuple(decisions.values()))
-
-
-def read_examples(data: Sequence[Any], reading: Reading = Reading(), *, purpose: Purpose) -> list[Example]:
-    return read_dataset(data, reading, purpose=purpose).examples
 
 
 def read_splits(

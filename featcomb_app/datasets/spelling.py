@@ -5,9 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from featcomb_app.datasets.examples import Example, Label, Part, Tags
+from featcomb_app.datasets.examples import Example, Part
 from featcomb_app.datasets.spreadsheet import could_become, looks_rewritten
 from featcomb_app.errors import FeatcombError
+from featcomb_app.tasks.labels import names_in, respelled
 
 logger = logging.getLogger(__name__)
 
@@ -15,25 +16,10 @@ logger = logging.getLogger(__name__)
 _LONGEST_SYMBOL = 2
 
 
-def names_in(label: Label) -> list[str]:
-    if isinstance(label, Tags):
-        return sorted(label.present | label.unknown)
-    return [label] if isinstance(label, str) else []
-
-
 def names_of(parts: Iterable[Part]) -> set[str]:
     return {name for part in parts for name in part.tags}.union(
-        *(names_in(example.label) for part in parts for example in part.examples)
+        *(names_in(example.label, unknown_too=True) for part in parts for example in part.examples)
     )
-
-
-def respelled(label: Label, spellings: Mapping[str, str]) -> Label:
-    if isinstance(label, Tags):
-        present, unknown = (
-            frozenset(spellings.get(tag, tag) for tag in tags) for tags in (label.present, label.unknown)
-        )
-        return Tags(present, unknown - present)
-    return spellings.get(label, label) if isinstance(label, str) else label
 
 
 def in_one_spelling(parts: Sequence[Part], known: Collection[str]) -> list[Part]:
@@ -74,7 +60,7 @@ def _case_spellings(parts: Sequence[Part], known: Collection[str]) -> dict[str, 
     places = defaultdict(set, {name: {(-1, "")} for name in known})
     for position, part in enumerate(parts):
         for example in part.examples:
-            for name in names_in(example.label):
+            for name in names_in(example.label, unknown_too=True):
                 counts[name] += example.split in (None, "train")
                 places[name].add((position, example.split or ""))
     variants = defaultdict(list)

@@ -5,7 +5,8 @@ from collections import Counter
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Context, Decimal
 
 # Apostrophes already in front are skipped over, so that a name which looks guarded is guarded again.
-_FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
+# The review page uses this pattern too, so it must mean the same in JavaScript.
+FORMULA = re.compile(r"'*(?:[\t\r\n]|[\s\x1c-\x1f\x85]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 # Spreadsheets save a tick box in their own language.
 _YES = frozenset(
     {"yes", "y", "x", "1", "true", "t", "ok", "done", "reviewed", "checked", "present", "✓", "✔"}
@@ -35,12 +36,12 @@ def as_text(cell: str) -> str:
     >>> as_text("=1+1"), as_text("cat")
     ("'=1+1", 'cat')
     """
-    return "'" + cell if _FORMULA.match(cell) else cell
+    return "'" + cell if FORMULA.match(cell) else cell
 
 
 def from_text(cell: str) -> str:
     """The inverse of `as_text`. A cell whose apostrophe a spreadsheet dropped is returned as it is."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
 
 
 def yes_or_no(cell: str) -> bool | None:

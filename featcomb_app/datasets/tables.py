@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from featcomb_app.datasets.examples import plain_name
 from featcomb_app.datasets.find import is_named_as_image
 from featcomb_app.datasets.headers import MOST_LINES_ABOVE_HEADER, RESERVED_HEADERS, filled_width, find_header
 from featcomb_app.datasets.spreadsheet import from_text
 from featcomb_app.errors import FeatcombError
+from featcomb_app.tasks.labels import plain_name
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 LIST_SUFFIXES = (".csv", ".tsv", ".jsonl", *WORKBOOK_SUFFIXES)

@@ -3,58 +3,23 @@
 import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from featcomb_app.datasets.examples import Example, Label, Tags, clean_label, plain_name
-from featcomb_app.datasets.headers import LABEL_HEADERS, TAG_HEADERS
-from featcomb_app.datasets.numerals import is_missing
+from featcomb_app.datasets.examples import Example
+from featcomb_app.datasets.headers import LABEL_HEADERS
 from featcomb_app.datasets.spreadsheet import yes_or_no
 from featcomb_app.datasets.tables import Row, Table
 from featcomb_app.errors import FeatcombError
-
-_SEPARATORS = "|;,"
-_NO_TAGS = frozenset({"", "none", "notag", "notags", "untagged"})
-# As a data frame saves a list.
-_BRACKETED = re.compile(r"""\[\s*((?:(?:'[^']*'|"[^"]*"|\d+)[\s,]*)*)\]""")
+from featcomb_app.tasks.labels import Label, Tags, clean_label, plain_name
+from featcomb_app.tasks.numerals import is_missing
+from featcomb_app.tasks.tags import MultiLabel, split_tags
 
 
 def is_yes_or_no(cell: str) -> bool:
     return yes_or_no(cell) is not None
-
-
-def joined_parts(text: str) -> list[str]:
-    return [clean_label(part) for part in re.split(f"[{_SEPARATORS}]", text) if part.strip()]
-
-
-def split_tags(
-    cells: Sequence[str], known: Collection[str] = (), separators: str = _SEPARATORS
-) -> list[Tags]:
-    """Cells are split at the first of the separators that any holds, so that a tag may hold the others.
-
-    >>> [sorted(tags.present) for tags in split_tags(["rust|spots, dark", "miner", "rust; miner", ""])]
-    [['rust', 'spots, dark'], ['miner'], ['miner', 'rust'], []]
-    """
-    cells = list(map(_unbracketed, cells))
-    separator = next((mark for mark in separators if any(mark in cell for cell in cells)), "|")
-    pieces = [[clean_label(part) for part in cell.split(separator) if part.strip()] for cell in cells]
-    names = {name.casefold() for name in (*known, *(piece for parts in pieces for piece in parts))}
-
-    def tags_in(piece: str) -> list[str]:
-        parts = joined_parts(piece)
-        if piece not in known and all(part.casefold() in names for part in parts):
-            return [part for part in parts if part != "-" and (plain_name(part) or part) not in _NO_TAGS]
-        return [piece]
-
-    return [Tags(frozenset(tag for piece in parts for tag in tags_in(piece))) for parts in pieces]
-
-
-def _unbracketed(cell: str) -> str:
-    if match := _BRACKETED.fullmatch(cell.strip()):
-        return "|".join(item.strip("'\"") for item in re.findall(r"""'[^']*'|"[^"]*"|\d+""", match[1]))
-    return cell
 
 
 def read_tags(table: Table, rows: list[Row], columns: list[str]) -> tuple[list[Tags], tuple[str, ...]]:
@@ -63,7 +28,7 @@ def read_tags(table: Table, rows: list[Row], columns: list[str]) -> tuple[list[T
     for column in columns:
         cells = [row.cells[column] for row in rows]
         filled = [cell for cell in cells if not is_missing(cell)]
-        holds_names = plain_name(column) in LABEL_HEADERS + TAG_HEADERS
+        holds_names = plain_name(column) in LABEL_HEADERS + MultiLabel.headers
         if holds_names or (2 * sum(map(is_yes_or_no, filled)) <= len(filled) and _any_word(filled)):
             by_column.append(split_tags(cells))
             continue

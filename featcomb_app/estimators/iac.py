@@ -75,11 +75,9 @@ class IACClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, labels = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise FeatcombError("There is only one class. A classifier needs at least two.")
-        numbers = (
-            np.arange(len(labels))
-            if groups is None
-            else np.unique(np.asarray(groups), return_inverse=True)[1]
-        )
+        numbers = np.arange(len(labels))
+        if groups is not None:
+            numbers = np.unique(np.asarray(groups), return_inverse=True)[1]
         target, method = ClassTarget(labels, numbers, len(self.classes_)), method_for(self.preset)
 
         with Workers(self.jobs) as workers:
@@ -92,12 +90,8 @@ class IACClassifier(ClassifierMixin, BaseEstimator):
             learned = learn(candidates, target, method, seed=int(self.seed), mapper=workers.map)
         self.weights_, self.scores_ = learned.selection.weights, learned.selection.powers
         self.selected_ = np.flatnonzero(self.weights_).tolist()
-        self._stored, self._coefficients, self._bias = (
-            learned.fit.stored,
-            learned.fit.coefficients,
-            learned.fit.bias,
-        )
-        self._calibration = learned.calibration
+        self._stored, self._calibration = learned.fit.stored, learned.calibration
+        self._coefficients, self._bias = learned.fit.coefficients, learned.fit.bias
         return self
 
     @as_featcomb_errors

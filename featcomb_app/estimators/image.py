@@ -12,16 +12,17 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d
 
-from featcomb_app.datasets.examples import Dataset, Example, Label, Tags
+from featcomb_app.datasets.examples import Dataset, Example
 from featcomb_app.errors import FeatcombError
 from featcomb_app.estimators.checks import as_featcomb_errors
 from featcomb_app.images.opening import settled
 from featcomb_app.images.view import Crop
 from featcomb_app.learning.targets.tags import SEPARATOR
-from featcomb_app.model.prediction import Prediction
 from featcomb_app.model.predictor import Predictor
 from featcomb_app.parallel.processes import workers_for
-from featcomb_app.presets import Task
+from featcomb_app.presets import TaskName
+from featcomb_app.tasks.labels import Label, Tags
+from featcomb_app.tasks.prediction import Prediction
 from featcomb_app.training.options import Options
 from featcomb_app.training.trainer import train_model
 
@@ -53,20 +54,21 @@ class _ImageEstimator(BaseEstimator):
         return tags
 
     def _train(
-        self, X: Any, labels: Sequence[Label], groups: ArrayLike | None, task: Task, tags: Sequence[str] = ()
+        self,
+        X: Any,
+        labels: Sequence[Label],
+        groups: ArrayLike | None,
+        task: TaskName,
+        tags: Sequence[str] = (),
     ) -> Self:
         images = list(map(settled, _images(X)))
         check_consistent_length(range(len(images)), range(len(labels)), groups)
         members = [None] * len(images) if groups is None else column_or_1d(groups).tolist()
-        examples = [
-            Example(
-                image,
-                label,
-                Path(image).name if isinstance(image, str | os.PathLike) else f"image {at}",
-                group,
-            )
-            for at, (image, label, group) in enumerate(zip(images, labels, members, strict=True))
+        names = [
+            Path(one).name if isinstance(one, str | os.PathLike) else f"image {at}"
+            for at, one in enumerate(images)
         ]
+        examples = list(map(Example, images, labels, names, members))
         options = Options(
             task=task, **{name: value for name, value in self.get_params().items() if name != "jobs"}
         )
@@ -129,15 +131,14 @@ class ImageClassifier(ClassifierMixin, _ImageEstimator):
         """For each image of ``X``, the probability of each of ``classes_``, or of each tag."""
         predictions = self._predictions(X)
         # The model sorts its classes as text, and lacks any that had no usable image.
-        names = self.model_.classes if self.model_.summary.task == "tags" else list(map(str, self.classes_))
-        return np.array([[one.top.get(name, 0.0) for name in names] for one in predictions]).reshape(
-            -1, len(names)
-        )
+        names = self.model_.classes if self.model_.model.task.is_multilabel else list(map(str, self.classes_))
+        rows = [self.model_.model.task.outputs(one, names) for one in predictions]
+        return np.array(rows).reshape(-1, len(names))
 
     def predict(self, X: Any) -> NDArray:
         """The class of each image of ``X``, or its row of the indicator matrix."""
         predictions, names = self._predictions(X), self.model_.classes
-        if self.model_.summary.task == "tags":
+        if self.model_.model.task.is_multilabel:
             given = [str(one.label).split(SEPARATOR) for one in predictions]
             return np.array([[name in own for name in names] for own in given], int).reshape(-1, len(names))
         numbers: dict[object, int] = {str(label): at for at, label in enumerate(self.classes_)}

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from extractors.arrays import Floats, Indices, Pixels
 from extractors.frame import displayable
@@ -21,8 +20,8 @@ MEASURES = (
 #: A frame is blank if it has less than this share of the light, the shade or the contrast that is usual
 #: even for the darkest, the brightest and the plainest training images.
 BLANK_SHARE = 0.3
-#: In the training images' standard deviations.
-TELLING = 1.0
+#: A measure is named as the cause from this many of the training images' standard deviations.
+NOTABLE = 1.0
 
 
 def _levels(pixels: Pixels) -> Floats:
@@ -37,13 +36,10 @@ def measure(pixels: Pixels, source_side: float) -> Floats:
     smooth = cv2.blur(gray, (3, 3))
     fine, coarse = np.abs(gray - smooth)[::3, ::3], np.abs(smooth - cv2.blur(smooth, (7, 7)))[::3, ::3]
     # Edges lose their detail to blur, and flat places show the noise.
-    sharpness, noise = (
-        (fine.mean() + 0.01) / (coarse.mean() + 0.01),
-        np.sort(fine, axis=None)[: fine.size // 2].mean(),
-    )
-    return np.append(
-        levels, np.log([levels[0] + 1, levels[2] + 1, sharpness, noise + 0.1, source_side])
-    ).astype(np.float32)
+    sharpness = (fine.mean() + 0.01) / (coarse.mean() + 0.01)
+    noise = np.sort(fine, axis=None)[: fine.size // 2].mean()
+    logarithms = np.log([levels[0] + 1, levels[2] + 1, sharpness, noise + 0.1, source_side])
+    return np.append(levels, logarithms).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -71,15 +67,13 @@ class Conditions:
 
     def likeliest_cause(self, pixels: Pixels, source_side: float) -> str:
         """How an unfamiliar image differs most; empty if it was taken as the training images were."""
-        floors: NDArray = np.array([floor for *_, floor in MEASURES])
-        departures = (measure(pixels, source_side)[3:] - self.centres) / np.maximum(
-            np.abs(self.spreads), floors
-        )
+        spreads = np.maximum(np.abs(self.spreads), [least for *_, least in MEASURES])
+        departures = (measure(pixels, source_side)[3:] - self.centres) / spreads
         # Less light also lowers contrast and noise, blur lowers noise, and noise looks sharp.
         light, contrast, sharpness, noise, _ = departures
-        departures[1] *= contrast * light <= 0 or math.fabs(light) < TELLING
-        departures[2] *= sharpness < 0 or noise < TELLING
+        departures[1] *= contrast * light <= 0 or math.fabs(light) < NOTABLE
+        departures[2] *= sharpness < 0 or noise < NOTABLE
         departures[3] *= noise > 0
         worst = int(np.abs(departures).argmax())
         too_little, too_much, _ = MEASURES[worst]
-        return (too_much if departures[worst] > 0 else too_little) if abs(departures[worst]) > TELLING else ""
+        return (too_much if departures[worst] > 0 else too_little) if abs(departures[worst]) > NOTABLE else ""

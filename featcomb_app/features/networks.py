@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from extractors import network_files, pretrained
 from extractors.names import NETWORK_PREFIX
+from extractors.networks import files, pretrained
 from featcomb_app.errors import FeatcombError
 
 
@@ -26,12 +26,12 @@ def fetch(name: str) -> tuple[str, Weights]:
     location = name.removeprefix(NETWORK_PREFIX)
     if (folder := Path(location).expanduser().resolve()).is_dir():
         return NETWORK_PREFIX + folder.name, _weights(str(folder), None, folder)
-    folder = network_files.download(location)
+    folder = files.download(location)
     return name, _weights(location, folder.name, folder)
 
 
 def _weights(location: str, revision: str | None, folder: Path) -> Weights:
-    digest = network_files.weights_digest(folder, own_processor=True)
+    digest = files.weights_digest(folder, own_processor=True)
     return Weights(location, revision, digest, own_processor=True)
 
 
@@ -58,11 +58,9 @@ def _open_network(weights: Weights) -> pretrained.Network:
     pretrained.require_libraries()
     is_folder = weights.revision is None
     folder = (
-        Path(weights.location)
-        if is_folder
-        else network_files.downloaded(weights.location, str(weights.revision))
+        Path(weights.location) if is_folder else files.downloaded(weights.location, str(weights.revision))
     )
-    if network_files.weights_digest(folder, own_processor=weights.own_processor) != weights.digest:
+    if files.weights_digest(folder, own_processor=weights.own_processor) != weights.digest:
         raise FeatcombError(
             f"The weights at {weights.location} are not those that the model was trained with. "
             "Restore them, or train again."

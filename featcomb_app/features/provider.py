@@ -1,7 +1,7 @@
-"""The features of scanned images, through the cache, and the recipe that they are made by."""
+"""The features of scanned images, through the cache."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -9,17 +9,16 @@ from numpy.typing import NDArray
 
 from extractors import vocabularies
 from extractors.arrays import Floats
-from extractors.close_look import needs_finder
+from extractors.crop_features import needs_localiser
 from extractors.names import NETWORK_PREFIX, feature
 from featcomb_app.digests import content_digest
 from featcomb_app.errors import FeatcombError
 from featcomb_app.features import networks
 from featcomb_app.features.cache import Cache
+from featcomb_app.features.config import FeatureConfig, Features
 from featcomb_app.features.distance_cache import remembered_distances
-from featcomb_app.features.recipe import Features, Recipe
 from featcomb_app.features.samples import Sample
 from featcomb_app.features.scanning import Scan
-from featcomb_app.images.view import View
 from featcomb_app.learning.blocks import Map
 from featcomb_app.learning.kernels.kernel import KERNELS
 from featcomb_app.parallel.workers import Workers
@@ -32,7 +31,7 @@ COLOUR_SHARE = 0.02
 class FeatureProvider:
     """Gives the candidate features of any samples."""
 
-    recipe: Recipe
+    config: FeatureConfig
     names: list[str]
     workers: Workers
     cache: Cache | None
@@ -45,13 +44,13 @@ class FeatureProvider:
     ) -> Iterator[Features]:
         keys = {name: self._key(name) for name in (self.names if names is None else names)}
         # One entry holds all of an image's features. A feature's name in it stands for all it depends on.
-        work = partial(_features_of_batch, self.recipe, keys, self._recipe_key, self.cache)
+        work = partial(_features_of_batch, self.config, keys, self._config_key, self.cache)
         return self.workers.stream(
             work,
             samples,
             description,
             len(samples),
-            portable=not keys.keys() & self.recipe.networks.keys(),
+            portable=not keys.keys() & self.config.networks.keys(),
         )
 
     def distances(
@@ -64,24 +63,43 @@ class FeatureProvider:
         first: int | None = None,
     ) -> Floats:
         """``pairwise_distances`` of one feature's unpacked rows, which belong to these samples."""
-        key, digests = (
-            self._recipe_key + self._key(name),
-            [sample.digest + _place(name, sample).encode() for sample in samples],
-        )
+        key = self._config_key + self._key(name)
+        digests = [sample.digest + _region_key(name, sample).encode() for sample in samples]
         return remembered_distances(
             self.cache, key, digests, KERNELS[feature(name).metric](), rows, mapper, first=first
         )
 
+    def with_vocabularies(self, training: Sequence[Scan], seed: int) -> "FeatureProvider":
+        """Learn those that the configuration lacks. Neither labels nor the images' order affect them."""
+        names, config, size = self.names, self.config, self.config.view.size
+        if np.mean([image.is_colour for image in training]) < COLOUR_SHARE:
+            names = [name for name in names if not feature(name).needs_colour] or names
+        features, learned = [feature(name) for name in names], config.vocabularies
+        if vocabularies.shapes(features, size).keys() - learned.keys():
+            chosen = _vocabulary_images(training, size, seed)
+            key = content_digest(
+                [size, seed, names, [image.digest.hex() for image in chosen]], config.arrays()
+            )
+            if self.cache and (entry := self.cache.get(key)):
+                learned = FeatureConfig.vocabularies_in({name: array.copy() for name, array in entry.items()})
+            else:
+                decoded = self.workers.map(lambda image: image.pixels(config.view), chosen)
+                pixels = list(self.workers.progress(decoded, "Learning vocabularies", len(chosen)))
+                learned = vocabularies.learn(
+                    features, pixels, size=size, seed=seed, known=learned, mapper=self.workers.map
+                )
+                if self.cache:
+                    self.cache.put(key, FeatureConfig(config.view, learned).arrays())
+        return replace(self, config=replace(config, vocabularies=learned), names=names)
+
     @cached_property
-    def _recipe_key(self) -> str:
-        return content_digest(None, self.recipe.arrays())
+    def _config_key(self) -> str:
+        return content_digest(None, self.config.arrays())
 
     def _key(self, name: str) -> str:
-        if (inspector := self.recipe.inspector) and needs_finder(name):
-            return f"{name}\t{inspector.finder.settings} {inspector.scale}"
-        if name not in self.recipe.networks:
+        if name not in self.config.networks:
             return name
-        return f"{name} {self.recipe.networks[name].digest} {networks.runtime_identity()}"
+        return f"{name} {self.config.networks[name].digest} {networks.runtime_identity()}"
 
 
 def fetch_networks(
@@ -96,63 +114,30 @@ def fetch_networks(
     return list(dict.fromkeys(renamed)), dict(fetched.values())
 
 
-def learn_provider(
-    training: Sequence[Scan],
-    names: list[str],
-    start: Recipe,
-    *,
-    seed: int,
-    workers: Workers,
-    cache: Cache | None,
-) -> FeatureProvider:
-    """Learn the vocabularies that ``start`` lacks. Labels and the order of the images have no say."""
-    if np.mean([image.is_colour for image in training]) < COLOUR_SHARE:
-        names = [name for name in names if not feature(name).needs_colour] or names
-    distinct = sorted({image.digest: image for image in training}.values(), key=lambda image: image.digest)
-    chosen = [
-        distinct[at]
-        for at in np.random.default_rng(seed).permutation(len(distinct))[: _image_count(start.view)]
-    ]
-    features = [feature(name) for name in names]
-    learned = start.vocabularies
-    if vocabularies.shapes(features, start.view.size).keys() - learned.keys():
-        key = content_digest(
-            [start.view.size, seed, names, [image.digest.hex() for image in chosen]], start.arrays()
-        )
-        if cache and (entry := cache.get(key)):
-            learned = Recipe.vocabularies_in({name: array.copy() for name, array in entry.items()})
-        else:
-            decoded = workers.map(lambda image: image.pixels(start.view), chosen)
-            pixels = list(workers.progress(decoded, "Learning vocabularies", len(chosen)))
-            learned = vocabularies.learn(
-                features, pixels, size=start.view.size, seed=seed, known=learned, mapper=workers.map
-            )
-            if cache:
-                cache.put(key, Recipe(start.view, learned).arrays())
-    return FeatureProvider(Recipe(start.view, learned, start.networks), names, workers, cache)
-
-
-def _image_count(view: View) -> int:
+def _vocabulary_images(training: Sequence[Scan], size: int, seed: int) -> list[Scan]:
     """Small images have few descriptors each, so more of them are needed."""
-    return max(vocabularies.IMAGES, vocabularies.IMAGES * 128**2 // view.size**2)
+    count = max(vocabularies.IMAGES, vocabularies.IMAGES * 128**2 // size**2)
+    distinct = sorted({image.digest: image for image in training}.values(), key=lambda image: image.digest)
+    return [distinct[at] for at in np.random.default_rng(seed).permutation(len(distinct))[:count]]
 
 
 def _features_of_batch(
-    recipe: Recipe, keys: dict[str, str], entry_key: str, cache: Cache | None, samples: list[Sample]
+    config: FeatureConfig, keys: dict[str, str], entry_key: str, cache: Cache | None, samples: list[Sample]
 ) -> list[Features]:
     entries = [cache.get(entry_key + sample.digest.hex()) if cache else {} for sample in samples]
-    own_keys = [{name: key + _place(name, sample) for name, key in keys.items()} for sample in samples]
+    own_keys = [{name: key + _region_key(name, sample) for name, key in keys.items()} for sample in samples]
     lacking: dict[tuple[str, ...], list[int]] = {}
     for at, entry in enumerate(entries):
         if missing := tuple(name for name, key in own_keys[at].items() if key not in entry):
             lacking.setdefault(missing, []).append(at)
     for names, positions in lacking.items():
-        looks = []
-        if recipe.inspector and any(map(needs_finder, names)):
-            looks = [samples[at].close_look(recipe.inspector, recipe.view) for at in positions]
-        rows = recipe.extract([samples[at].pixels(recipe.view) for at in positions], names, looks)
+        pixels = [samples[at].pixels(config.view) for at in positions]
+        crops = (
+            [samples[at].crop(config.view) for at in positions] if any(map(needs_localiser, names)) else []
+        )
+        rows = config.extract(pixels, names, crops)
         for at, row in zip(positions, rows, strict=True):
-            # A close look at another place is replaced, so that an entry does not grow with every finder.
+            # The features of an earlier crop are replaced, so that an entry does not grow with each run.
             entries[at] = {
                 key: values for key, values in entries[at].items() if key.partition("\t")[0] not in row
             }
@@ -164,5 +149,5 @@ def _features_of_batch(
     ]
 
 
-def _place(name: str, sample: Sample) -> str:
-    return repr(sample.region) if needs_finder(name) else ""
+def _region_key(name: str, sample: Sample) -> str:
+    return f"\t{sample.region}" if needs_localiser(name) else ""

@@ -1,12 +1,12 @@
-"""A sample is an image, a disturbance and a region: drifted copies, decoys and close looks share one path."""
+"""A sample is an image, an augmentation and a region of interest. All features are computed from one."""
 
 import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from extractors.arrays import Pixels
-from featcomb_app.features.disturbances import Disturbance
-from featcomb_app.features.inspector import CloseLook, Inspector, Spot
+from featcomb_app.features.augmentation import Augmentation
+from featcomb_app.features.regions import RegionOfInterest, RoiCrop
 from featcomb_app.features.scanning import Scan
 from featcomb_app.images.decode import decode, decode_to_shape
 from featcomb_app.images.view import View
@@ -15,23 +15,22 @@ from featcomb_app.images.view import View
 @dataclass(frozen=True)
 class Sample:
     scan: Scan
-    disturbance: Disturbance = field(default_factory=Disturbance)
-    #: The middle of the window for a close look, before any mirroring.
-    region: Spot | None = None
+    augmentation: Augmentation = field(default_factory=Augmentation)
+    region: RegionOfInterest | None = None
 
     @cached_property
     def digest(self) -> bytes:
-        return hashlib.sha256(self.scan.digest + repr((self.disturbance, self.scan.side)).encode()).digest()
+        return hashlib.sha256(self.scan.digest + repr((self.augmentation, self.scan.side)).encode()).digest()
 
-    def close_look(self, inspector: Inspector, view: View) -> CloseLook:
-        assert self.region is not None
-        pixels = decode_to_shape(self.scan.source, inspector.finder.shape_for, view=view)[0]
-        window = self.disturbance.apply(inspector.cut(pixels, self.region))
-        return inspector.close_look(window, self.region, view)
+    def crop(self, view: View) -> RoiCrop:
+        region = self.region
+        assert region is not None
+        pixels, _ = decode_to_shape(self.scan.source, lambda height, width: region.shape, view=view)
+        return region.crop(self.augmentation.apply(region.cut(pixels)), view)
 
     def pixels(self, view: View) -> Pixels:
-        if not self.disturbance.is_drift or self.scan.side >= view.size:
-            return self.disturbance.apply(self.scan.pixels(view))
-        # A camera disturbs its own pixels, before they are enlarged.
+        if not self.augmentation.is_realistic or self.scan.side >= view.size:
+            return self.augmentation.apply(self.scan.pixels(view))
+        # A camera changes its own pixels, before they are enlarged.
         own = decode_to_shape(self.scan.source, view=view)[0]
-        return decode(self.disturbance.apply(own), View(view.size, channels=view.channels))
+        return decode(self.augmentation.apply(own), View(view.size, channels=view.channels))

@@ -1,4 +1,4 @@
-"""A first look at each image: whether it is readable, and what its pixels are known by."""
+"""The first pass over each image: whether it is readable, and the digests that identify its pixels."""
 
 import hashlib
 import os
@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 
 from extractors.arrays import Floats, Pixels
 from extractors.frame import displayable
+from featcomb_app.duplicates.fingerprints import fingerprint
 from featcomb_app.errors import FeatcombError, UnreadableImageError
 from featcomb_app.features.cache import Cache
 from featcomb_app.features.conditions import measure
 from featcomb_app.images.decode import decode, decode_with_side
 from featcomb_app.images.opening import ImageSource
 from featcomb_app.images.view import View
-from featcomb_app.learning.related.fingerprints import fingerprint
 from featcomb_app.parallel.workers import Workers
 
 #: Decoded images are kept for the next step while they fit in this.
@@ -28,7 +28,7 @@ KEPT_BYTES = 400_000_000
 @dataclass(frozen=True)
 class Scan:
     source: ImageSource
-    #: Of the decoded pixels, so that neither a file's name nor its format has a say in any choice.
+    #: Of the decoded pixels, so that neither a file's name nor its format affects any choice.
     digest: bytes
     fingerprint: NDArray[np.uint8]
     conditions: Floats
@@ -79,14 +79,10 @@ def _scan(source: ImageSource, view: View, cache: Cache | None, keep: bool) -> S
         pixels, side = decode_with_side(source, view)
     except UnreadableImageError as error:
         return str(error)
-    described = (
-        _digest(pixels),
-        fingerprint(displayable(pixels), side),
-        measure(pixels, side),
-        pixels.ndim == 3,
-        side,
+    thumbnail, conditions = fingerprint(displayable(pixels), side), measure(pixels, side)
+    found = Scan(
+        source, _digest(pixels), thumbnail, conditions, pixels.ndim == 3, side, pixels if keep else None
     )
-    found = Scan(source, *described, pixels if keep else None)
     if cache and key and key == _file_key(source, view):
         entry = {
             name: np.array(getattr(found, name))

@@ -7,7 +7,7 @@ from typing import IO, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from featcomb_app.features.recipe import Features
+from featcomb_app.features.config import Features
 
 #: A feature of all the images goes to a temporary file if it is larger than this, and all of them together
 #: are four times larger.

@@ -1,4 +1,4 @@
-"""Label files, resuming, sorting and suggestions.
+"""Labelling a folder: one ``loop``, fed by a ``batch`` or by ``watching``.
 
 What a person has decided is never overwritten.
 """

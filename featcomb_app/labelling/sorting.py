@@ -21,9 +21,9 @@ from featcomb_app.files import (
     same_content,
     temporary_name,
 )
-from featcomb_app.labelling.digest import label_names
-from featcomb_app.model.prediction import Prediction
-from featcomb_app.presets import Task
+from featcomb_app.labelling.tally import label_names
+from featcomb_app.tasks.prediction import Prediction
+from featcomb_app.tasks.task import Task
 
 #: In the sorted folder: a line for each file that sorting has put there or taken away.
 RECORD = ".featcomb-sorted"
@@ -41,7 +41,7 @@ _UNSAFE = re.compile(
 class Sorter:
     """Making one checks the destination. Placing an image again leaves it under its new label alone."""
 
-    def __init__(self, root: Path, *, link: bool, task: Task = "classes") -> None:
+    def __init__(self, root: Path, task: Task, *, link: bool) -> None:
         check_writable_folder(root)
         self._root, self._link, self._task = root.resolve(), link, task
         if link:
@@ -80,9 +80,7 @@ class Sorter:
             )
         wanted.parent.mkdir(parents=True, exist_ok=True)
         if not os.path.lexists(destination := _name_for(source, wanted)):
-            self._record(
-                relative_path, destination, is_there=True
-            )  # First, so that a kill leaves none unknown.
+            self._record(relative_path, destination, is_there=True)  # First, in case of a crash.
             if self._link:
                 destination.symlink_to(source.resolve())
             else:

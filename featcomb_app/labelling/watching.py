@@ -1,24 +1,21 @@
 """Labelling files as they arrive in a folder. The label file is itself the record of what is done."""
 
+import codecs
 import io
 import logging
-import os
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from featcomb_app.datasets.examples import escape_undecodable
-from featcomb_app.datasets.find import find_images
-from featcomb_app.datasets.tables import read_table
+from featcomb_app.datasets.label_rows import LabelFormat
+from featcomb_app.datasets.tables import Row, read_table
 from featcomb_app.errors import FeatcombError
-from featcomb_app.files import explaining_write_errors, locked, real, relative_path, replacing
-from featcomb_app.labelling.label_file import LabelFormat, label_format
-from featcomb_app.labelling.sorting import Sorter
-from featcomb_app.labelling.versions import Version, version_of
-from featcomb_app.model.prediction import Prediction
-from featcomb_app.model.predictor import Predictor, Request
-from featcomb_app.parallel.workers import Workers
+from featcomb_app.files import Version, explaining_write_errors, replacing, version_of
+from featcomb_app.labelling.job import Job
+from featcomb_app.tasks.labels import escape_undecodable
+from featcomb_app.tasks.prediction import Prediction
+from featcomb_app.text import listed
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +24,6 @@ POLL_SECONDS = 0.3
 QUIET_SECONDS = 1.0
 #: If it then can't be read, its writer may only have paused. So its error row waits until now.
 PATIENCE_SECONDS = 20.0
-MOST_AT_ONCE = 512
 #: Programs write under such a name, and rename the file when it is whole.
 _UNFINISHED = (".part", ".partial", ".filepart", ".crdownload", ".download", ".tmp", ".temp", "~")
 
@@ -40,74 +36,85 @@ class _Arrival:
     failure: Prediction | None = None
 
 
-def watch_folder(
-    predictor: Predictor,
-    folder: Path,
-    out: Path,
-    *,
-    request: Request,
-    workers: Workers,
-    overwrite: bool = False,
-    sort_into: Path | None = None,
-    link: bool = False,
-) -> Iterator[Prediction]:
-    """Add a row to ``out`` for each image that it lacks, and yield its prediction. This never ends."""
-    task, maps = predictor.summary.task, request.maps
-    file_format = label_format(out, [one for one in predictor.extra_columns if maps or one != "map"], task)
-    outputs = [Path(one) for one in (sort_into, maps) if one]
-    if any(real(one) == real(folder) for one in outputs) or (sort_into and task == "number"):
-        raise FeatcombError("--sort-into needs classes, and like --maps a folder other than the watched one.")
-    outputs = [one for one in outputs if not real(folder).is_relative_to(real(one))]
-    prefix = f"{relative_path(real(folder), real(out.parent)).removesuffix('/')}/".removeprefix("./")
-    next(find_images(folder), None)  # A wrong folder is named before anything is written.
-    with locked(out):
-        sorter = Sorter(sort_into, link=link, task=task) if sort_into else None
-        statuses = {} if overwrite else _statuses_in(out, file_format)
+class Watch:
+    """Adds a row to the label file for each image that it lacks. This never ends."""
+
+    drift_window: int | None = 100
+
+    def __init__(self, job: Job) -> None:
+        next(job.images(), None)  # A wrong folder is named before anything is written.
+        self.job, self._header = job, job.format.header
+        #: Holds the identity of the model that wrote the last rows.
+        self._record = job.out.with_name(f".{job.out.name}.run")
+        self._statuses: dict[str, str] = {}
+
+    def check(self) -> None:
+        """A retrained model may go on with the file, but not a model of other classes."""
+        job, rows = self.job, [] if self.job.overwrite else _rows_in(self.job.out, self.job.format)
+        self._statuses = {row.cells["path"]: row.cells["status"] for row in rows}
+        answers = (row.cells["predicted"] for row in rows if row.cells["predicted"] and job.classes)
+        names = {name for answer in answers for name in job.task.split(answer)}
+        if names and names.isdisjoint(job.classes):
+            raise FeatcombError(
+                f"{job.out} was begun with a different model, which gave {listed(sorted(names))}. "
+                "Use the same as before, choose another name, or start again with --overwrite."
+            )
+        if rows and self._record.exists() and self._record.read_bytes() != job.identity.encode():
+            logger.warning(
+                "The %d row(s) in %s are from a different model or options, and stay as they are. "
+                "To label their images again, use --overwrite.",
+                *(len(rows), job.out),
+            )
+
+    def predictions(self) -> Generator[tuple[Prediction, bool], None, None]:
+        job, statuses, arrivals = self.job, self._statuses, dict[str, _Arrival]()
+        with replacing(self._record) as file:
+            file.write(job.identity.encode())
         if not statuses:
-            with replacing(out) as file:
-                file.write(file_format.header)
-        logger.info("Watching %s, with %d row(s) in %s so far. Ctrl-C stops.", folder, len(statuses), out)
-        arrivals: dict[str, _Arrival] = {}
-
-        def write(name: str, prediction: Prediction) -> None:
-            if sorter:  # Before the row, so that every row has been sorted.
-                sorter.place(prediction, arrivals[name].path.relative_to(folder).as_posix())
-            with explaining_write_errors(out), out.open("ab") as file:  # It may have been moved away.
-                file.write(
-                    (b"" if file.tell() else file_format.header) + file_format.encode(name, prediction)
-                )
-            statuses[name] = prediction.status
-
+            with replacing(job.out) as file:
+                file.write(self._header)
+        logger.info(
+            "Watching %s, with %d row(s) in %s so far. Ctrl-C stops.", job.folder, len(statuses), job.out
+        )
         while True:
             began = time.monotonic()
-            named = _named(folder, outputs, prefix)
-            waiting = {name: path for name, path in named if statuses.get(name, "error") == "error"}
+            waiting = {name: path for name, path in self._images() if statuses.get(name, "error") == "error"}
             arrivals = {name: _noted(path, arrivals.get(name)) for name, path in waiting.items()}
-            now = time.monotonic()
-            quiet = [
-                name
+            listing_seconds = time.monotonic() - began
+            quiet = {
+                name: one
                 for name, one in arrivals.items()
                 if not one.failure and began - one.since >= QUIET_SECONDS
-            ]
-            for start in range(0, len(quiet), MOST_AT_ONCE):
-                names = quiet[start : start + MOST_AT_ONCE]
-                answers = predictor.stream(
-                    [arrivals[name].path for name in names], request, workers, root=folder
-                )
-                for name, prediction in zip(names, answers, strict=True):
-                    if version_of(arrivals[name].path) != arrivals[name].version:
-                        continue
-                    if prediction.status == "error":
-                        arrivals[name].failure = prediction
-                    else:
-                        write(name, prediction)
-                        yield prediction
+            }
+            answers = job.predict([one.path for one in quiet.values()]) if quiet else ()
+            for (name, one), prediction in zip(quiet.items(), answers, strict=True):
+                if version_of(one.path) != one.version:
+                    continue
+                if prediction.status == "error":
+                    one.failure = prediction
+                else:
+                    statuses[name] = prediction.status
+                    yield prediction, True
             for name, one in arrivals.items():
                 if one.failure and name not in statuses and began - one.since >= PATIENCE_SECONDS:
-                    logger.warning("Skipped %s: %s", one.path, one.failure.note)
-                    write(name, one.failure)
-                    yield one.failure
-            time.sleep(max(POLL_SECONDS, 3 * (now - began)))  # Listing a large folder must not take the core.
+                    statuses[name] = "error"
+                    yield one.failure, True
+            time.sleep(
+                max(POLL_SECONDS, 3 * listing_seconds)
+            )  # Listing a large folder must not take the core.
+
+    def append(self, row: bytes) -> None:
+        with explaining_write_errors(self.job.out), self.job.out.open("ab") as file:
+            file.write(row if file.tell() else self._header + row)  # The file may have been moved away.
+
+    def _images(self) -> Iterator[tuple[str, Path]]:
+        """Under the paths that their rows give them."""
+        try:
+            for path in self.job.images():
+                if not path.name.lower().endswith(_UNFINISHED):
+                    yield escape_undecodable(self.job.row_path(path)), path
+        except FeatcombError as error:  # A share may be away for a while.
+            logger.warning("%s Still watching.", error)
 
 
 def _noted(path: Path, earlier: _Arrival | None) -> _Arrival:
@@ -115,26 +122,14 @@ def _noted(path: Path, earlier: _Arrival | None) -> _Arrival:
     return earlier if earlier and earlier.version == version else _Arrival(path, version, time.monotonic())
 
 
-def _named(folder: Path, outputs: list[Path], prefix: str) -> Iterator[tuple[str, Path]]:
-    """The images, under the paths that their rows give them."""
-    start = len(str(folder / "_")) - 1
-    try:
-        for path in find_images(folder, exclude=outputs):
-            if not path.name.lower().endswith(_UNFINISHED):
-                yield escape_undecodable(prefix + str(path)[start:].replace(os.sep, "/")), path
-    except FeatcombError as error:  # A share may be away for a while.
-        logger.warning("%s Still watching.", error)
-
-
-def _statuses_in(out: Path, file_format: LabelFormat) -> dict[str, str]:
-    """By path. A last row that a crash cut short is dropped."""
+def _rows_in(out: Path, file_format: LabelFormat) -> list[Row]:
+    """A last row that a crash cut short is dropped."""
     content = out.read_bytes() if out.exists() else b""
     header = file_format.header.decode("utf-8-sig").strip().encode()
     if not content.strip():
-        return {}
-    if not content.removeprefix(b"\xef\xbb\xbf").startswith(
-        (header + b"\r", header + b"\n") if header else b'{"path":'
-    ):
+        return []
+    starts = (header + b"\r", header + b"\n") if header else b'{"path":'
+    if not content.removeprefix(codecs.BOM_UTF8).startswith(starts):
         raise FeatcombError(
             f"{out} is not a label file with this model's columns, so no rows can be added to it. "
             "Choose another name, or replace it with --overwrite."
@@ -147,5 +142,5 @@ def _statuses_in(out: Path, file_format: LabelFormat) -> dict[str, str]:
             except ValueError:
                 content = content[: file.truncate(len(content) - len(last))]
     if len(content.strip().splitlines()) <= bool(header):
-        return {}
-    return {row.cells["path"]: row.cells["status"] for row in read_table(out, None).rows}
+        return []
+    return read_table(out, None).rows

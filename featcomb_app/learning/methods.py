@@ -1,16 +1,15 @@
 """The ways to select and to fit that the pipeline can be given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from extractors.arrays import Floats
 from featcomb_app.learning.blocks import Map
 from featcomb_app.learning.candidates import Candidates
 from featcomb_app.learning.selection import closed_form, iac
 from featcomb_app.learning.selection.trials import Trials
-from featcomb_app.learning.solvers.least_squares import fit_trusted
+from featcomb_app.learning.solvers.least_squares import Solution, fit_least_squares
 from featcomb_app.learning.solvers.svm import fit_svm
 from featcomb_app.learning.targets.target import Target
 
@@ -30,11 +29,9 @@ class Method:
             trials, seed=seed, favoured=candidates.favoured, estimate=estimate, mapper=mapper
         )
 
-    def fit(
-        self, kernel: Floats, target: Target, selection: iac.Selection, seed: int
-    ) -> tuple[NDArray, NDArray, NDArray]:
-        """Coefficients, bias and held-out scores. The kernel may be overwritten."""
-        return fit_trusted(kernel, target, selection.ridge)
+    def fit(self, kernel: Floats, target: Target, selection: iac.Selection, seed: int) -> Solution:
+        """The kernel may be overwritten."""
+        return fit_least_squares(kernel, target, selection.ridge)
 
 
 @dataclass(frozen=True)
@@ -52,11 +49,9 @@ class PaperMethod(Method):
             candidates.kernels, target, seed=seed, order=self.order, estimate=estimate, mapper=mapper
         )
 
-    def fit(
-        self, kernel: Floats, target: Target, selection: iac.Selection, seed: int
-    ) -> tuple[NDArray, NDArray, NDArray]:
+    def fit(self, kernel: Floats, target: Target, selection: iac.Selection, seed: int) -> Solution:
         held_out = iac.svm_scorer(target, seed)(kernel) if selection.held_out is None else selection.held_out
-        return *fit_svm(kernel, target.strata, target.stratum_count), held_out
+        return Solution(*fit_svm(kernel, target.strata, target.stratum_count), held_out)
 
 
 class PlainAverage(Method):
@@ -68,9 +63,7 @@ class PlainAverage(Method):
         count = len(candidates.kernels)
         equal = np.full(count, 1 / count, np.float32)
         ridge = Trials(candidates.kernels, target, candidates.costs).with_best_ridge(equal).ridge
-        return iac.Selection(
-            equal, np.zeros(count), None, {}, "", count, np.zeros_like(target.encoded), ridge
-        )
+        return replace(iac.Selection.given(equal, ridge), selection_bias=np.zeros_like(target.encoded))
 
 
 def method_for(preset: str) -> Method:

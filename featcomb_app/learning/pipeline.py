@@ -1,4 +1,4 @@
-"""Select, fit, calibrate. The trainer, ``IACClassifier`` and ``compare`` all learn by this."""
+"""Select, fit, calibrate. ``train``, ``audit``, ``compare``, ``teach`` and the estimators learn by this."""
 
 import logging
 from dataclasses import dataclass, replace
@@ -9,16 +9,16 @@ from numpy.typing import NDArray
 from extractors.arrays import Floats, Indices
 from featcomb_app.learning.blocks import Map, blocks
 from featcomb_app.learning.candidates import Candidates
-from featcomb_app.learning.familiarity import resemblances
+from featcomb_app.learning.familiarity import Familiarity, stratum_similarities
 from featcomb_app.learning.folds import stratified_folds
 from featcomb_app.learning.methods import Method
 from featcomb_app.learning.selection.iac import Selection
 from featcomb_app.learning.solvers import landmarks
-from featcomb_app.learning.targets.target import Calibration, Target
+from featcomb_app.learning.targets.target import Calibration, Refit, Target
 
 logger = logging.getLogger(__name__)
 
-#: With landmarks, about this many images are held out to judge the fit, and added afterwards.
+#: With landmarks, about this many images are held out to measure the fit, and added afterwards.
 HELD_OUT = 3000
 
 
@@ -28,18 +28,38 @@ class Fit:
     stored: Indices
     coefficients: NDArray
     bias: NDArray
-    #: The rows that were held out, with their scores and their resemblance to each stratum.
+    #: The rows that were held out, with their scores and their mean similarity to each stratum.
     rows: Indices
     held_out: Floats
-    resemblances: Floats
+    similarities: Floats
+    refit: Refit | None = None
 
 
 @dataclass(frozen=True)
 class Learned:
+    target: Target
     selection: Selection
-    #: Its held-out scores are free of what an image gained by taking part in the selection.
     fit: Fit
     calibration: Calibration
+
+    @property
+    def outputs(self) -> NDArray:
+        """The calibrated scores of the held-out rows."""
+        return self.calibration(self.fit.held_out, self.fit.similarities)
+
+    def fit_familiarity(
+        self, outlier_scores: Floats | float = 0, usable: NDArray[np.bool_] | bool = True
+    ) -> tuple[Familiarity, NDArray[np.float64]]:
+        """The measure, fitted to the ``usable`` held-out rows, and its value for every held-out row."""
+        fit, target = self.fit, self.target.subset(self.fit.rows)
+        signals = fit.held_out, fit.similarities, np.zeros(len(target), np.float32) + outlier_scores
+        counted = usable & self.target.scorable[fit.rows]
+        scores, similarities, outliers = (signal[counted] for signal in signals)
+        copy_share = 1 - len(self.target.originals) / len(self.target)
+        familiarity = Familiarity.fit(
+            self.calibration, scores, similarities, outliers, target.strata[counted], copy_share
+        )
+        return familiarity, familiarity(self.calibration, *signals)
 
 
 def learn(
@@ -51,35 +71,56 @@ def learn(
     mapper: Map = map,
     estimate: bool = False,
 ) -> Learned:
-    """``estimate`` pays for held-out scores that selection has not flattered."""
-    sampled, outputs = target.part(candidates.sample).compact()
-    selection = method.select(candidates, sampled, seed, mapper, estimate)
-
+    """With ``estimate``, the held-out scores are corrected for the optimistic bias of selection."""
+    selection = select(candidates, target, method, seed=seed, mapper=mapper, estimate=estimate)
     if len(target.originals) <= landmarks.EXACT_LIMIT:
-        fit = _fit_exactly(candidates, target, method, selection, seed)
+        rows, kernel = candidates.average(selection.weights, np.arange(len(target)))
+        has_every_output = target.compact()[0].stratum_count == target.stratum_count
+        is_as_selected = np.array_equal(rows, candidates.sample) and has_every_output
+        chosen = selection if is_as_selected else replace(selection, held_out=None)
+        fit = _fit_exactly(kernel, rows, target, chosen, method, seed)
     else:
         fit = _fit_on_landmarks(candidates, target, selection, seed, mapper)
+    outputs = target.subset(candidates.sample).compact()[1]
     _, among_held_out, among_sample = np.intersect1d(fit.rows, candidates.sample, return_indices=True)
     fit.held_out[np.ix_(among_held_out, outputs)] -= selection.selection_bias[among_sample]
+    return _calibrate(target, selection, replace(fit, refit=None))  # That frees the factorised kernel.
 
-    originals = np.isin(fit.rows, target.originals)
-    calibration = target.calibrate(fit.rows[originals], fit.held_out[originals], fit.resemblances[originals])
-    return Learned(selection, fit, calibration)
+
+def select(
+    candidates: Candidates,
+    target: Target,
+    method: Method,
+    *,
+    seed: int,
+    mapper: Map = map,
+    estimate: bool = False,
+) -> Selection:
+    return method.select(candidates, target.subset(candidates.sample).compact()[0], seed, mapper, estimate)
+
+
+def learn_again(
+    kernel: Floats, target: Target, selection: Selection, selection_bias: Floats | float = 0
+) -> Learned:
+    """Fit and calibrate under an earlier selection, given its average kernel, which is overwritten."""
+    fit = _fit_exactly(kernel, np.arange(len(target)), target, selection, Method(), seed=0)
+    return _calibrate(target, selection, replace(fit, held_out=fit.held_out - np.float32(selection_bias)))
 
 
 def _fit_exactly(
-    candidates: Candidates, target: Target, method: Method, selection: Selection, seed: int
+    kernel: Floats, rows: Indices, target: Target, selection: Selection, method: Method, seed: int
 ) -> Fit:
-    rows, kernel = candidates.average(selection.weights, np.arange(len(target)))
-    ordered = target.part(rows)
-    likeness = resemblances(kernel, ordered, ordered.groups)
-    if (
-        not np.array_equal(rows, candidates.sample)
-        or ordered.compact()[0].stratum_count < target.stratum_count
-    ):
-        selection = replace(selection, held_out=None)
-    coefficients, bias, held_out = method.fit(kernel, ordered, selection, seed)
-    return Fit(rows, coefficients, bias, rows, held_out.astype(np.float32), likeness)
+    ordered = target.subset(rows)
+    similarities = stratum_similarities(kernel, ordered, ordered.groups)
+    coefficients, bias, held_out, refit = method.fit(kernel, ordered, selection, seed)
+    return Fit(rows, coefficients, bias, rows, held_out.astype(np.float32), similarities, refit)
+
+
+def _calibrate(target: Target, selection: Selection, fit: Fit) -> Learned:
+    """On the images themselves, and not on their augmented copies."""
+    originals = np.isin(fit.rows, target.originals)
+    calibration = target.calibrate(fit.rows[originals], fit.held_out[originals], fit.similarities[originals])
+    return Learned(target, selection, fit, calibration)
 
 
 def _fit_on_landmarks(
@@ -90,23 +131,21 @@ def _fit_on_landmarks(
     )
     held_out_rows, weights, encoded = _set_aside(target, seed), selection.weights, target.encoded
     others = np.setdiff1d(np.arange(len(target)), held_out_rows)
-    stored, kernel = candidates.average(
-        weights, others[target.part(others).sample(landmarks.LANDMARKS, fewest=1)]
-    )
+    chosen = others[target.subset(others).sample(landmarks.LANDMARKS, fewest=1)]
+    stored, kernel = candidates.average(weights, chosen)
     regression = landmarks.LandmarkLeastSquares(kernel, encoded.shape[1], selection.ridge, mapper)
     for chunk in blocks(len(stored), 2048):
         regression.add(kernel[chunk], encoded[stored[chunk]])
     del kernel
     for rows, values in candidates.across(weights, np.setdiff1d(others, stored), stored):
         regression.add(values, encoded[rows])
-
     coefficients, bias = regression.solve()
-    scores, likeness = [encoded[:0]], [np.empty((0, target.stratum_count), np.float32)]
+    scores, similarities = [encoded[:0]], [np.empty((0, target.stratum_count), np.float32)]
     for rows, values in candidates.across(weights, held_out_rows, stored):
         scores.append(values @ coefficients + bias)
-        likeness.append(resemblances(values, target.part(stored), target.groups[rows]))
+        similarities.append(stratum_similarities(values, target.subset(stored), target.groups[rows]))
         regression.add(values, encoded[rows])
-    return Fit(stored, *regression.solve(), held_out_rows, np.vstack(scores), np.vstack(likeness))
+    return Fit(stored, *regression.solve(), held_out_rows, np.vstack(scores), np.vstack(similarities))
 
 
 def _set_aside(target: Target, seed: int) -> Indices:

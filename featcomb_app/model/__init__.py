@@ -1,4 +1,4 @@
-"""What a model holds, its file and its validation.
+"""What a model holds, its file, and prediction.
 
-``predictor`` applies it to images.
+A model is a feature configuration, perhaps a defect localiser, a head and a decision rule.
 """

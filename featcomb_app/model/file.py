@@ -5,35 +5,25 @@ import math
 import os
 import zipfile
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, cast
+from typing import Annotated, Literal
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from featcomb_app.datasets.examples import Decision
 from featcomb_app.digests import content_digest
 from featcomb_app.errors import FeatcombError
-from featcomb_app.features.conditions import Conditions
-from featcomb_app.features.finder import Finder, FinderSettings
-from featcomb_app.features.inspector import Inspector, MapScale
-from featcomb_app.features.networks import Weights
-from featcomb_app.features.recipe import Recipe
 from featcomb_app.files import check_writable, replacing
-from featcomb_app.images.view import View
-from featcomb_app.learning.familiarity import Familiarity
-from featcomb_app.learning.targets.classes import ClassCalibration
-from featcomb_app.learning.targets.number import NumberCalibration
-from featcomb_app.learning.targets.tags import TagCalibration
-from featcomb_app.model.contents import Machine, Model, Part, TrainingImages
-from featcomb_app.model.migration import from_format_1
-from featcomb_app.model.summary import TrainingSummary
+from featcomb_app.model.contents import Model
+from featcomb_app.model.layout import assemble, take_apart
+from featcomb_app.model.migration import MIGRATIONS
 from featcomb_app.model.validation import check_model
 
 FORMAT = "featcomb-model"
-VERSION = 2
+VERSION = 3
 MANIFEST = "model.json"
 MOST_MANIFEST_BYTES = 2**26
 MOST_ARRAY_BYTES = 2**32
@@ -55,38 +45,15 @@ class _Layout:
         return math.prod(self.shape) * np.dtype(self.dtype).itemsize
 
 
-@dataclass(frozen=True)
-class _Settings:
-    view: View
-    networks: dict[str, Weights]
-    parts: list[Part]
-    novelty_parts: list[Part]
-    stored_images: list[int]
-    stored_strata: list[int]
-    calibration: ClassCalibration | TagCalibration | NumberCalibration
-    familiarity: Familiarity
-    names: list[str]
-    labels: list[str]
-    crowded: list[int]
-    conditions: Conditions | None
-    summary: TrainingSummary
-    decisions: tuple[Decision, ...]
-    inspector: tuple[FinderSettings, MapScale] | None
-
-
 def model_digest(model: Model) -> str:
-    return content_digest(msgspec.to_builtins(_settings(model)), _arrays(model))
+    return content_digest(*take_apart(model))
 
 
 def write_model(model: Model, path: str | os.PathLike[str]) -> None:
     path = Path(path)
     check_replaceable(path)
     home = path.parent.resolve()
-    networks = {
-        name: weights if weights.revision else replace(weights, location=_relative(weights.location, home))
-        for name, weights in model.recipe.networks.items()
-    }
-    settings, arrays = msgspec.to_builtins(replace(_settings(model), networks=networks)), _arrays(model)
+    settings, arrays = take_apart(_with_networks_at(model, lambda folder: _relative(folder, home)))
     manifest = {
         "format": FORMAT,
         "version": VERSION,
@@ -103,11 +70,8 @@ def write_model(model: Model, path: str | os.PathLike[str]) -> None:
         )
         for number, name in enumerate(sorted(arrays)):
             # Only histograms shrink by enough to be worth the time.
-            method = (
-                zipfile.ZIP_DEFLATED
-                if arrays[name].dtype == np.uint8 and name != "fingerprints"
-                else zipfile.ZIP_STORED
-            )
+            is_histogram = arrays[name].dtype == np.uint8 and name != "fingerprints"
+            method = zipfile.ZIP_DEFLATED if is_histogram else zipfile.ZIP_STORED
             archive.writestr(
                 zipfile.ZipInfo(f"{number}.bin"), arrays[name].tobytes(), method, compresslevel=1
             )
@@ -130,10 +94,10 @@ def read_model(path: str | os.PathLike[str]) -> Model:
             }
         if content_digest(manifest["settings"], arrays) != manifest["digest"]:
             raise ValueError("its contents do not match its checksum")
-        settings = manifest["settings"]
-        if manifest["version"] == 1:
-            settings, arrays = from_format_1(settings, arrays)
-        model = _assemble(msgspec.convert(settings, _Settings), arrays, path.parent.resolve())
+        settings, home = manifest["settings"], path.parent.resolve()
+        for version in range(manifest["version"], VERSION):
+            settings, arrays = MIGRATIONS[version](settings, arrays)
+        model = _with_networks_at(assemble(settings, arrays), lambda folder: os.path.normpath(home / folder))
         check_model(model)
     except _NewerFormatError:
         raise
@@ -194,86 +158,13 @@ def _read_array(archive: zipfile.ZipFile, number: int, layout: _Layout) -> NDArr
         return np.frombuffer(file.read(layout.size), layout.dtype).reshape(layout.shape).copy()
 
 
-def _settings(model: Model) -> _Settings:
-    inspector = model.recipe.inspector
-    return _Settings(
-        model.recipe.view,
-        dict(model.recipe.networks),
-        model.machine.parts,
-        model.novelty_detector.parts,
-        model.stored_images,
-        model.stored_strata,
-        cast(Any, model.calibration),
-        model.familiarity,
-        model.training.names,
-        model.training.labels,
-        model.training.crowded,
-        model.training.conditions,
-        model.summary,
-        model.decisions,
-        (inspector.finder.settings, inspector.scale) if inspector else None,
-    )
-
-
-def _arrays(model: Model) -> dict[str, NDArray]:
-    return {
-        "fingerprints": model.training.fingerprints,
-        "sketches": model.sketches,
-        **_prefixed("vocabulary/", model.recipe.arrays()),
-        **_prefixed("finder/", model.recipe.inspector.finder.arrays if model.recipe.inspector else {}),
-        **_prefixed("classifier/", _machine_arrays(model.machine)),
-        **_prefixed("novelty/", _machine_arrays(model.novelty_detector)),
-    }
-
-
-def _machine_arrays(machine: Machine) -> dict[str, NDArray]:
-    return {
-        "coefficients": machine.coefficients,
-        "bias": machine.bias,
-        **_prefixed("stored/", machine.stored),
-        **{f"folded/{name}": weights for name, (weights, _) in machine.folded.items()},
-        **{f"steps/{name}": steps for name, (_, steps) in machine.folded.items()},
-    }
-
-
-def _assemble(settings: _Settings, arrays: dict[str, NDArray], home: Path) -> Model:
+def _with_networks_at(model: Model, relocate: Callable[[str], str]) -> Model:
+    """A file gives a network's folder relative to its own."""
     networks = {
-        name: weights
-        if weights.revision
-        else replace(weights, location=os.path.normpath(home / weights.location))
-        for name, weights in settings.networks.items()
+        name: weights if weights.revision else replace(weights, location=relocate(weights.location))
+        for name, weights in model.config.networks.items()
     }
-    inspector = settings.inspector and Inspector(
-        Finder(settings.inspector[0], _under("finder/", arrays)), settings.inspector[1]
-    )
-    return Model(
-        Recipe(settings.view, Recipe.vocabularies_in(_under("vocabulary/", arrays)), networks, inspector),
-        _assemble_machine(settings.parts, _under("classifier/", arrays)),
-        settings.stored_images,
-        settings.stored_strata,
-        arrays["sketches"],
-        settings.calibration,
-        _assemble_machine(settings.novelty_parts, _under("novelty/", arrays)),
-        settings.familiarity,
-        TrainingImages(
-            settings.names, settings.labels, arrays["fingerprints"], settings.crowded, settings.conditions
-        ),
-        settings.summary,
-        settings.decisions,
-    )
-
-
-def _assemble_machine(parts: list[Part], arrays: dict[str, NDArray]) -> Machine:
-    folded = {name: (weights, arrays[f"steps/{name}"]) for name, weights in _under("folded/", arrays).items()}
-    return Machine(parts, arrays["coefficients"], arrays["bias"], _under("stored/", arrays), folded)
-
-
-def _prefixed(prefix: str, arrays: dict[str, NDArray]) -> dict[str, NDArray]:
-    return {prefix + name: array for name, array in arrays.items()}
-
-
-def _under(prefix: str, arrays: dict[str, NDArray]) -> dict[str, NDArray]:
-    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+    return replace(model, config=replace(model.config, networks=networks))
 
 
 def _relative(folder: str, home: Path) -> str:

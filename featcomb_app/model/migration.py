@@ -1,12 +1,15 @@
-"""A file of an earlier format, as today's format would hold the same model."""
+"""Each format's settings and arrays, as the next format would hold the same model."""
 
 from typing import Any
 
+import msgspec
 import numpy as np
-from numpy.typing import NDArray
+
+from featcomb_app.model.layout import Arrays
+from featcomb_app.model.summary import TrainingSummary
 
 
-def from_format_1(settings: Any, arrays: dict[str, NDArray]) -> tuple[dict[str, Any], dict[str, NDArray]]:
+def _from_format_1(settings: Any, arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
     """Format 1 knew only its stored images. What else format 2 added has defaults that change nothing."""
     strata = settings["stored_labels"]
     migrated = {name: settings[name] for name in ("view", "networks", "parts", "familiarity", "summary")} | {
@@ -30,3 +33,19 @@ def from_format_1(settings: Any, arrays: dict[str, NDArray]) -> tuple[dict[str, 
         for name, array in arrays.items()
     }
     return migrated, renamed | {"fingerprints": np.zeros((0, 0), np.uint8)}
+
+
+def _from_format_2(settings: Any, arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
+    """Format 2 kept its decision rule in the summary, and gave an anomaly model an empty classifier."""
+    summary = msgspec.convert(settings["summary"], TrainingSummary)
+    rule: dict[str, Any] = {"kind": "plain"}
+    if figures := summary.inspection:
+        good, fusion = summary.classes.index(str(summary.good_label)), msgspec.to_builtins(figures.joining)
+        rule = {"kind": "inspection", "good": good, "threshold": figures.bar, "fusion": fusion}
+    names = "parts", "novelty_parts", "stored_images", "stored_strata", "calibration", "familiarity"
+    head = {name: settings[name] for name in names} if settings["parts"] else None
+    return settings | {"head": head, "rule": rule}, arrays
+
+
+#: By the format that they start from.
+MIGRATIONS = {1: _from_format_1, 2: _from_format_2}

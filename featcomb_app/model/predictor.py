@@ -14,19 +14,20 @@ from extractors.arrays import Pixels
 from extractors.costs import Costs
 from extractors.names import feature
 from featcomb_app.errors import FeatcombError, UnreadableImageError
-from featcomb_app.features.recipe import Features, stacked
+from featcomb_app.features.config import Features, stacked
 from featcomb_app.images.opening import ImageSource, is_one_image, settled
 from featcomb_app.learning.blocks import Map
-from featcomb_app.model.answering import Request, answers
 from featcomb_app.model.contents import Model
 from featcomb_app.model.file import write_model
-from featcomb_app.model.map_files import with_map_files
-from featcomb_app.model.prediction import Prediction
-from featcomb_app.model.scoring import Findings, ModelScorer, lanes
-from featcomb_app.model.seeing import Seen, see
+from featcomb_app.model.heads import HeadOutput
+from featcomb_app.model.heatmap_files import with_heatmap_files
+from featcomb_app.model.postprocessing import Request, postprocess
+from featcomb_app.model.preprocessing import Preprocessed, preprocess
+from featcomb_app.model.scoring import lanes
 from featcomb_app.model.summary import TrainingSummary
 from featcomb_app.parallel.processes import workers_for
 from featcomb_app.parallel.workers import Workers
+from featcomb_app.tasks.prediction import Prediction
 
 #: By the table of costs. Below it, waking other threads takes longer than they save.
 SHARED_COST = 8
@@ -42,7 +43,7 @@ class Predictor:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._scorer = ModelScorer(model) if model.machine.parts else None
+        self._scorer = model.head.scorer()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Predictor, (self.model,)  # The scorer is larger than the model, and is built anew.
@@ -60,29 +61,24 @@ class Predictor:
     @property
     def extra_columns(self) -> tuple[str, ...]:
         """The fields of its predictions that a label file needs besides the usual ones."""
-        scored, interval = bool(self.summary.inspection), self.summary.task == "number"
-        return (
-            ("score",) * scored
-            + ("box",) * self.model.always_looks
-            + ("map",) * self.has_maps
-            + ("low", "high") * interval
-        )
+        localised = ("box",) * self.model.always_localises + ("map",) * self.has_maps
+        return (*self.model.rule.columns, *localised, *self.model.task.columns)
 
     @property
     def has_maps(self) -> bool:
-        """Whether it can show where in an image its evidence lies."""
-        return self.model.recipe.inspector is not None
+        """Whether it can give a heatmap of an image."""
+        return self.model.localiser is not None
 
     def map_of(self, image: ImageSource) -> Pixels:
-        """The map of ``image``: a gray array of its upright size, in which a place from 128 up stands out.
+        """The heatmap of ``image``: a gray array of its upright size. A place from 128 up stands out.
 
         Raises:
-            FeatcombError: The image can't be read, or the model has no maps.
+            FeatcombError: The image can't be read, or the model has no heatmaps.
         """
-        self._check_has_maps()
-        evidence = see(settled(image), self.model.recipe, with_map=True).evidence
-        assert evidence is not None
-        return evidence.picture()
+        self.check(Request(heatmaps=True))
+        heatmap = preprocess(settled(image), self.model, with_heatmap=True).heatmap
+        assert heatmap is not None
+        return heatmap.picture()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to ``path``. Raises ``FeatcombError`` if a file that is no model is there."""
@@ -138,18 +134,13 @@ class Predictor:
             top: How many of the likeliest classes to list.
             explain: Also name the most similar training images, and say what each feature contributed.
             min_confidence: Answers below this, from 0 to 1, are ``unsure``.
-            maps: A folder in which to write each image's map.
+            maps: A folder in which to write each image's heatmap.
             jobs: The cores to use; all by default.
         """
         sources = [images] if self._is_one_image(images) else images
+        request = Request(top, explain, min_confidence, None if maps is None else Path(maps))
         with workers_for(sources, jobs) as workers:
-            return list(
-                self.stream(
-                    sources,
-                    Request(top, explain, min_confidence, None if maps is None else Path(maps)),
-                    workers,
-                )
-            )
+            return list(self.stream(sources, request, workers))
 
     def stream(
         self,
@@ -161,60 +152,55 @@ class Predictor:
     ) -> Iterator[Prediction]:
         """Predictions in the images' order, in memory that does not grow with their number.
 
-        Maps are named by the images' paths within ``root``.
+        Heatmaps are named by the images' paths within ``root``.
         """
-        if request.maps:
-            self._check_has_maps()
-        if request.explain and not self._scorer:
-            raise FeatcombError("An anomaly model compares with no stored images. --maps shows what it saw.")
-        if request.min_confidence and not self.classes:
-            raise FeatcombError("--min-confidence does not apply to a number, which has an interval instead.")
+        self.check(request)
         total = len(images) if isinstance(images, Sized) else total
         located = (_Located.of(image, elsewhere=not workers.is_local) for image in images)
         mapper = workers.brief_map if total == 1 and workers.is_local and self._is_worth_sharing else None
-        networks = self.model.recipe.networks.keys()
-        portable = not (networks & set(self.summary.selected) if self._scorer else networks)
+        networks = self.model.config.networks.keys()
+        used_networks = networks & set(self.summary.selected or networks)  # Or else by the localiser.
+        work = partial(_predict_batch, self, request, mapper)
         predictions = workers.stream(
-            partial(_predict_batch, self, request, mapper),
-            located,
-            "Classifying",
-            total,
-            portable=portable and not mapper,
+            work, located, "Classifying", total, portable=not (used_networks or mapper)
         )
-        return with_map_files(predictions, request.maps, root) if request.maps else predictions
+        return with_heatmap_files(predictions, request.maps, root) if request.maps else predictions
 
-    def _check_has_maps(self) -> None:
-        if not self.has_maps:
+    def check(self, request: Request) -> None:
+        """Raises ``FeatcombError`` if this model can't give what the ``request`` asks for."""
+        if (request.maps or request.heatmaps) and not self.has_maps:
             raise FeatcombError(
-                "This model has no maps. Train one with --good CLASS or --task anomaly, in the "
+                "This model has no heatmaps. Train one with --good CLASS or --task anomaly, in the "
                 "default or fast preset."
             )
+        if request.explain and not self.summary.selected:
+            raise FeatcombError("An anomaly model compares with no stored images. --maps shows what it saw.")
+        if request.min_confidence and not self.classes:
+            raise FeatcombError("--min-confidence does not apply to a number, which has an interval instead.")
 
     @cached_property
     def _is_worth_sharing(self) -> bool:
         """Whether a lone image is work enough to be shared among the cores, by its features."""
         steps = [feature(name).steps for name in self.summary.selected]
-        return Costs(steps, [0] * len(steps), self.model.recipe.view.size)(range(len(steps))) >= SHARED_COST
+        return Costs(steps, [0] * len(steps), self.model.config.view.size)(range(len(steps))) >= SHARED_COST
 
     def _is_one_image(self, images: object) -> bool:
         """What is neither an image nor several is taken for one, and named as unreadable."""
-        return is_one_image(images, self.model.recipe.view.channels) or not isinstance(images, Iterable)
+        return is_one_image(images, self.model.config.view.channels) or not isinstance(images, Iterable)
 
-    def _score(self, images: list[Seen], mapper: Map | None) -> Findings | None:
+    def _score(self, images: list[Preprocessed], mapper: Map | None) -> HeadOutput:
         """With a ``mapper``, each lane of features is computed on its own thread, when first read."""
-        if self._scorer is None:
-            return None
-        pixels, looks = [one.pixels for one in images], [one.close_look for one in images if one.close_look]
-        parts, found = self.model.machine.parts, Features()
-        together = [[part.name for part in lane] for lane in (lanes(parts) if mapper else [parts])]
+        pixels, crops = [one.pixels for one in images], [one.crop for one in images if one.crop]
+        kernels, found = self.model.head.base_kernels, Features()
+        together = [[base.name for base in lane] for lane in (lanes(kernels) if mapper else [kernels])]
 
         def features(name: str) -> NDArray:
             if name not in found:
                 names = next(names for names in together if name in names)
-                found.update(stacked(self.model.recipe.extract(pixels, names, looks), names))
+                found.update(stacked(self.model.config.extract(pixels, names, crops), names))
             return found[name]
 
-        return self._scorer(features, len(images), mapper or map)
+        return self._scorer(features, np.array([one.peak for one in images]), mapper or map)
 
     def classify_all(self, images: Any, top: int, jobs: int | None) -> list[Prediction]:
         """``classify`` of ``images`` with ``top`` and ``jobs``, where an unreadable image is an error."""
@@ -246,15 +232,15 @@ def _predict_batch(
     predictor: Predictor, request: Request, mapper: Map | None, images: list[_Located]
 ) -> list[Prediction]:
     model, decoded = predictor.model, []
-    with_map = model.always_looks or request.evidence or request.maps is not None
+    with_heatmap = model.always_localises or request.heatmaps or request.maps is not None
     causes = {at: image.cause for at, image in enumerate(images) if image.cause}
     for at, image in enumerate(images):
         try:
             if at not in causes:
-                decoded.append(see(image.source, model.recipe, with_map=with_map))
+                decoded.append(preprocess(image.source, model, with_heatmap=with_heatmap))
         except UnreadableImageError as error:
             causes[at] = str(error)
-    found = iter(answers(model, decoded, predictor._score(decoded, mapper), request) if decoded else [])
+    found = iter(postprocess(model, decoded, predictor._score(decoded, mapper), request) if decoded else [])
     return [
         Prediction(image.shown, "", None, "error", causes[at])
         if at in causes

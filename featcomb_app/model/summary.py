@@ -1,15 +1,15 @@
 """What training found, as a model stores it.
 
 An accuracy runs from 0 to 1. It is the mean of the classes' recalls, the mean average precision of tags, or
-the R² of a number. Under drift, that of an anomaly model is the share of good images that still pass.
+the R² of a number. Under augmentation, that of an anomaly model is the share of good images that still pass.
 """
 
 from dataclasses import dataclass, field
 
-from featcomb_app.learning.targets.joining import Joining
-from featcomb_app.learning.targets.metrics import NumberFigures, TagFigures, Threshold
-from featcomb_app.learning.targets.operating_point import Tradeoff
-from featcomb_app.presets import Task
+from featcomb_app.inspection.decision import Inspection
+from featcomb_app.learning.targets.metrics import ClassRecall, NumberFigures, TagFigures, Threshold
+from featcomb_app.presets import TaskName
+from featcomb_app.tasks.registry import TASKS
 
 
 @dataclass(frozen=True)
@@ -34,22 +34,12 @@ class CurvePoint:
 
 
 @dataclass(frozen=True)
-class ClassRecall:
-    name: str
-    images: int
-    #: None when no image of the class can be held out, as in a class of one image.
-    recall: float | None
-    #: The classes that its images were most often taken for, with counts.
-    confusions: dict[str, int]
-
-
-@dataclass(frozen=True)
 class DriftResult:
-    """The held-out figure for copies of the training images that have one kind of drift."""
+    """The held-out figure for copies of the training images that have one kind of augmentation."""
 
     kind: str
     accuracy: float
-    #: The labels depend on this kind of change, so the model was not taught to overlook it.
+    #: The labels depend on this kind of change, so the model was not trained to ignore it.
     matters: bool
     is_sensitive: bool
 
@@ -58,28 +48,6 @@ class DriftResult:
 class LearningPoint:
     images: int
     accuracy: float
-
-
-@dataclass(frozen=True)
-class Inspection:
-    """How held-out good and bad images are told apart."""
-
-    #: The good class, as the data named it.
-    good: str
-    #: An image whose score is above this is not good. None leaves it to the likeliest class.
-    bar: float | None = None
-    max_missed: float | None = None
-    max_rejected: float | None = None
-    #: Whether there were enough images to promise the rate that was asked for.
-    is_promised: bool = True
-    auroc: float | None = None
-    operating_point: Tradeoff | None = None
-    tradeoffs: list[Tradeoff] = field(default_factory=list)
-    #: How the map's peak joins the classifier in the score, where every image is mapped.
-    joining: Joining | None = None
-    #: For good images alone: the finder's experts, and images that were given as good but look flawed.
-    experts: list[str] = field(default_factory=list)
-    suspects: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,15 +72,16 @@ class TrainingSummary:
     #: The working resolution, and the training images that the model stores features of.
     size: int
     stored_images: int = 0
-    task: Task = "classes"
+    task: TaskName = "classes"
     #: The columns that the labels came from, where they had to be named.
     target: list[str] = field(default_factory=list)
     #: The share of all held-out images that are right, and the share that are marked unfamiliar.
     image_accuracy: float | None = None
     unfamiliar_share: float | None = None
-    #: Groups of copies or related shots that were found, and the images in them.
+    #: Groups of copies or near-duplicates that were found, and the images in them.
     related_groups: int = 0
     related_images: int = 0
+    #: The robustness report.
     drift: list[DriftResult] = field(default_factory=list)
     #: The held-out figure with a part of the images, and with all.
     learning_curve: list[LearningPoint] = field(default_factory=list)
@@ -123,4 +92,4 @@ class TrainingSummary:
     @property
     def good_label(self) -> str | None:
         """The label that the model gives a good image."""
-        return "good" if self.task == "anomaly" else self.inspection.good if self.inspection else None
+        return (TASKS[self.task].default_label or self.inspection.good) if self.inspection else None

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractors import vocabularies
-from extractors.close_look import needs_finder
+from extractors.crop_features import needs_localiser
 from extractors.names import NETWORK_PREFIX, feature
+from featcomb_app.duplicates.fingerprints import FINGERPRINT_LENGTH
 from featcomb_app.learning.kernels.sketch import SKETCH_LENGTH
-from featcomb_app.learning.related.fingerprints import FINGERPRINT_LENGTH
-from featcomb_app.model.contents import Machine, Model
-from featcomb_app.model.peak_scores import ANOMALY_CLASSES
+from featcomb_app.model.contents import Model
+from featcomb_app.model.heads import AnomalyHead, KernelHead
+from featcomb_app.model.kernel_model import KernelModel
 from featcomb_app.model.summary import TrainingSummary
 from featcomb_app.presets import PRESETS
 
@@ -32,99 +33,82 @@ def check_model(model: Model) -> None:
 
 
 def _conditions(model: Model) -> Iterator[tuple[bool, str]]:
-    summary, recipe, training = model.summary, model.recipe, model.training
-    outputs, kind = max(len(summary.classes), 1), "classes" if summary.task == "anomaly" else summary.task
-    yield len(set(summary.classes)) == len(summary.classes), "classes"
-    yield bool(summary.classes) == (summary.task != "number"), "classes"
-    yield (
-        model.calibration.fits(outputs) and msgspec.to_builtins(model.calibration)["kind"] == kind,
-        "calibration",
-    )
-    yield kind != "classes" or len(model.familiarity.cohesion) == outputs, "measure of familiarity"
+    summary, training, task, localiser = model.summary, model.training, model.task, model.localiser
+    classes, calibration = summary.classes, model.head.calibration
+    yield len(set(classes)) == len(classes) and bool(classes) == task.has_names, "classes"
+    yield type(calibration) is task.calibration_type and calibration.fits(len(classes) or 1), "calibration"
     yield summary.preset in PRESETS and all(summary.curves.values()), "summary"
     yield (summary.estimated_accuracy is None) == (summary.accuracy_interval is None), "summary"
-    yield (
-        summary.inspection is None or (kind == "classes" and summary.good_label in summary.classes),
-        "good class",
-    )
+    yield summary.inspection is None or (task.has_classes and summary.good_label in classes), "good class"
+    yield bool(model.rule.columns) == bool(summary.inspection), "decision rule"
+    yield model.rule.fits(len(classes), model.always_localises), "decision rule"
     yield all(share is None or 0 <= share <= 1 + _ROUNDING for share in _shares(summary)), "accuracies"
     yield len(training.labels) == len(training.names), "training images"
     shapes = [(0, 0), (len(training.names), FINGERPRINT_LENGTH)]
     yield training.fingerprints.dtype == np.uint8 and training.fingerprints.shape in shapes, "fingerprints"
-    scale = recipe.inspector and recipe.inspector.scale
-    settings = [
-        model.machine.parts,
-        model.novelty_detector.parts,
-        model.familiarity,
-        training.conditions,
-        scale,
-    ]
-    yield _all_modest(msgspec.to_builtins([*settings, training.crowded]), _LARGEST), "numbers"
-    largest = _LARGEST_LABEL if summary.task == "number" else _LARGEST
-    yield _all_modest(msgspec.to_builtins([summary, model.calibration]), largest), "numbers"
-    yield all(name.startswith(NETWORK_PREFIX) for name in recipe.networks), "networks"
-    yield model.always_looks or not (summary.inspection and summary.inspection.joining), "finder"
-    if inspector := recipe.inspector:
-        inspector.finder.check()
-        yield (
-            inspector.scale.spread > 1 / _LARGEST
-            and bool(recipe.networks or not inspector.finder.needs_network),
-            "finder",
-        )
-    if summary.task == "anomaly":
-        yield (
-            model.always_looks and summary.inspection is not None and summary.classes == ANOMALY_CLASSES,
-            "finder",
-        )
-        yield not (model.machine.parts or summary.selected or summary.features or summary.curves), "features"
+    yield (
+        _are_modest([model.rule, training.conditions, training.fixed_camera, localiser and localiser.scale]),
+        "numbers",
+    )
+    yield _are_modest([summary, calibration], _LARGEST if task.has_names else _LARGEST_LABEL), "numbers"
+    yield all(name.startswith(NETWORK_PREFIX) for name in model.config.networks), "networks"
+    if localiser:
+        localiser.ensemble.check()
+        yield localiser.scale.spread > 1 / _LARGEST, "localiser"
+        yield bool(model.config.networks) or not localiser.ensemble.needs_network, "localiser"
+    yield isinstance(model.head, KernelHead) == task.is_supervised, "head"
+    if isinstance(model.head, KernelHead):
+        yield from _head_conditions(model, model.head)
     else:
-        yield from _kernel_conditions(model, outputs)
+        yield (
+            model.always_localises and bool(summary.inspection) and classes == AnomalyHead.classes,
+            "localiser",
+        )
+        yield not (summary.selected or summary.features or summary.curves), "features"
 
 
-def _kernel_conditions(model: Model, outputs: int) -> Iterator[tuple[bool, str]]:
-    summary, machine, recipe, stored = model.summary, model.machine, model.recipe, len(model.stored_images)
-    candidates = [score.name for score in summary.features]
+def _head_conditions(model: Model, head: KernelHead) -> Iterator[tuple[bool, str]]:
+    summary, config, selected = model.summary, model.config, model.summary.selected
+    stored, outputs, strata = (
+        len(head.stored_images),
+        len(summary.classes) or 1,
+        len(head.familiarity.cohesion),
+    )
+    candidates, detector = [score.name for score in summary.features], head.novelty_detector
+    yield strata == outputs or not model.task.has_classes, "measure of familiarity"
+    yield _are_modest([head.base_kernels, detector.base_kernels, head.familiarity]), "numbers"
     yield 1 <= summary.peak <= len(summary.curves.get(summary.order, [])), "summary"
     yield all(point.feature in candidates for curve in summary.curves.values() for point in curve), "curves"
-    yield stored > 0 and len(model.stored_strata) == stored, "stored images"
-    yield all(0 <= image < len(model.training.names) for image in model.stored_images), "stored images"
-    yield (
-        all(0 <= stratum < len(model.familiarity.cohesion) for stratum in model.stored_strata),
-        "stored labels",
-    )
-    yield recipe.inspector is not None or not any(map(needs_finder, candidates)), "finder"
-    yield [part.name for part in machine.parts] == summary.selected and bool(summary.selected), "features"
-    yield (
-        len(set(summary.selected)) == len(summary.selected) and set(summary.selected) <= set(candidates),
-        "features",
-    )
-    yield all(name in recipe.networks for name in candidates if name.startswith(NETWORK_PREFIX)), "networks"
-
-    yield from _machine_conditions(machine, stored, outputs)
-    watched = [part.name for part in model.novelty_detector.parts]
-    yield 0 < len(watched) == len(set(watched) & set(summary.selected)), "novelty detector"
-    yield from _machine_conditions(model.novelty_detector, model.novelty_detector.coefficients.size, 1)
-    sketch_length = SKETCH_LENGTH if any(part.kernel.folds for part in machine.parts) else 0
-    yield model.sketches.dtype == np.int8 and model.sketches.shape == (stored, sketch_length), "sketches"
-    for name, parts in vocabularies.shapes(map(feature, candidates), recipe.view.size).items():
+    yield stored > 0 and len(head.stored_strata) == stored, "stored images"
+    yield all(0 <= image < len(model.training.names) for image in head.stored_images), "stored images"
+    yield all(0 <= stratum < strata for stratum in head.stored_strata), "stored labels"
+    yield model.localiser is not None or not any(map(needs_localiser, candidates)), "localiser"
+    yield [base.name for base in head.base_kernels] == selected and bool(selected), "features"
+    yield len(set(selected)) == len(selected) and set(selected) <= set(candidates), "features"
+    yield all(name in config.networks for name in candidates if name.startswith(NETWORK_PREFIX)), "networks"
+    yield from _kernel_model_conditions(head.classifier, stored, outputs)
+    watched = [base.name for base in detector.base_kernels]
+    yield 0 < len(watched) == len(set(watched) & set(selected)), "novelty detector"
+    yield from _kernel_model_conditions(detector, detector.coefficients.size, 1)
+    sketch_length = SKETCH_LENGTH if any(base.kernel.has_primal_weights for base in head.base_kernels) else 0
+    yield head.sketches.dtype == np.int8 and head.sketches.shape == (stored, sketch_length), "sketches"
+    for name, parts in vocabularies.shapes(map(feature, candidates), config.view.size).items():
         for key, shape in parts.items():
             largest = _LARGEST_LOGARITHM if key.startswith("log_") else _LARGEST_IN_VOCABULARY
-            yield _is(recipe.vocabularies[name][key], shape, largest), f"vocabulary {name}"
+            yield _is(config.vocabularies[name][key], shape, largest), f"vocabulary {name}"
 
 
-def _machine_conditions(machine: Machine, stored: int, outputs: int) -> Iterator[tuple[bool, str]]:
-    yield _is(machine.coefficients, (stored, outputs)), "coefficients"
-    yield _is(machine.bias, (outputs,)), "biases"
-    for part in machine.parts:
-        yield part.weight > 0 and part.scale > 1 / _LARGEST, f"kernel for {part.name}"
-        if part.kernel.folds:
-            weights, steps = machine.folded[part.name]
-            yield (
-                feature(part.name).packing.holds(weights, outputs) and _is(steps, (outputs,)),
-                f"weights for {part.name}",
-            )
+def _kernel_model_conditions(model: KernelModel, stored: int, outputs: int) -> Iterator[tuple[bool, str]]:
+    yield _is(model.coefficients, (stored, outputs)), "coefficients"
+    yield _is(model.bias, (outputs,)), "biases"
+    for base in model.base_kernels:
+        packing = feature(base.name).packing
+        yield base.weight > 0 and base.scale > 1 / _LARGEST, f"kernel for {base.name}"
+        if base.kernel.has_primal_weights:
+            weights, steps = model.primal[base.name]
+            yield packing.holds(weights, outputs) and _is(steps, (outputs,)), f"weights for {base.name}"
         else:
-            yield feature(part.name).packing.holds(machine.stored[part.name], stored), f"stored {part.name}"
+            yield packing.holds(model.stored[base.name], stored), f"stored {base.name}"
 
 
 def _shares(summary: TrainingSummary) -> Iterator[float | None]:
@@ -144,11 +128,15 @@ def _is(array: NDArray, shape: tuple[int, ...], largest: float = _LARGEST) -> bo
     return array.dtype == np.float32 and array.shape == shape and bool((np.abs(array) <= largest).all())
 
 
-def _all_modest(value: object, largest: float) -> bool:
-    if isinstance(value, dict | list | tuple):
-        return all(
-            _all_modest(one, largest) for one in (value.values() if isinstance(value, dict) else value)
-        )
+def _are_modest(settings: list, largest: float = _LARGEST) -> bool:
+    return _is_modest(msgspec.to_builtins(settings), largest)
+
+
+def _is_modest(value: object, largest: float) -> bool:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return all(_is_modest(one, largest) for one in value)
     if isinstance(value, int):
         return 0 <= value < 2**64
     return not isinstance(value, float) or abs(value) <= largest

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from featcomb_app.analysis.advice.advice import Inputs
-from featcomb_app.datasets.examples import Decision, escape_undecodable
+from featcomb_app.datasets.examples import Decision
 from featcomb_app.files import absolute, relative_path
 from featcomb_app.images.view import View
 from featcomb_app.model.contents import Model
-from featcomb_app.presets import Task
+from featcomb_app.reports.advice.advice import Inputs
+from featcomb_app.tasks.labels import escape_undecodable
+from featcomb_app.tasks.registry import CLASSES
+from featcomb_app.tasks.task import Task
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +24,7 @@ class PageContext:
     subject: Path = Path()
     #: Pictures show what this sees.
     view: View | None = None
-    task: Task = "classes"
+    task: Task = CLASSES
     #: Those of earlier rounds, which the page's corrections add to.
     decisions: tuple[Decision, ...] = ()
     inputs: Inputs = field(default_factory=Inputs)
@@ -37,7 +39,7 @@ class PageContext:
     @classmethod
     def of_model(cls, model: Model, inputs: Inputs) -> Self:
         inputs = replace(inputs, trained=model.summary)
-        return cls.of(inputs, view=model.recipe.view, task=model.summary.task, decisions=model.decisions)
+        return cls.of(inputs, view=model.config.view, task=model.task, decisions=model.decisions)
 
     def path_of(self, file: str | Path) -> str:
         return escape_undecodable(relative_path(file, self.folder))

@@ -2,36 +2,29 @@
 
 import math
 
-from featcomb_app.analysis.results import (
-    CalibrationBin,
-    Comparison,
-    ComparisonRound,
-    Evaluation,
-    NumberAnswer,
-)
+from featcomb_app.analysis.results import Comparison, ComparisonRound
+from featcomb_app.inspection.decision import Inspection
 from featcomb_app.learning.targets.metrics import Threshold
-from featcomb_app.model.summary import Inspection, TrainingSummary
+from featcomb_app.model.summary import TrainingSummary
 from featcomb_app.reports.charts import LineChart, Point, against_count, number_axis
-from featcomb_app.reports.tables import MEASURES
+from featcomb_app.tasks.evaluations import CalibrationBin, ClassEvaluation, NumberAnswer
+from featcomb_app.tasks.registry import TASKS
 from featcomb_app.text import amount
 
 MOST_POINTS = 1000
 
 
 def selection_curves(summary: TrainingSummary, *, loss: bool) -> LineChart | None:
-    lines = {
-        f"{order} order": [
-            Point(
-                count, value, step.feature, "peak" if (order, count) == (summary.order, summary.peak) else ""
-            )
-            for count, step in enumerate(curve, 1)
-            if math.isfinite(value := step.log_loss if loss else step.accuracy)
-        ]
-        for order, curve in summary.curves.items()
-    }
+    lines: dict[str, list[Point]] = {}
+    for order, curve in summary.curves.items():
+        points = lines[f"{order} order"] = []
+        for count, step in enumerate(curve, 1):
+            is_peak = (order, count) == (summary.order, summary.peak)
+            if math.isfinite(value := step.log_loss if loss else step.accuracy):
+                points.append(Point(count, value, step.feature, "peak" if is_peak else ""))
     if not any(lines.values()) or (summary.estimated_accuracy is None and not summary.learning_curve):
         return None
-    title = "Held-out loss (lower is better)" if loss else f"Held-out {MEASURES[summary.task]}"
+    title = "Held-out loss (lower is better)" if loss else f"Held-out {TASKS[summary.task].metric}"
     return against_count("Features combined", title, lines, shares=not loss)
 
 
@@ -39,16 +32,18 @@ def learning_curve(summary: TrainingSummary) -> LineChart | None:
     points = [Point(one.images, one.accuracy, f"images: {one.images:,}") for one in summary.learning_curve]
     if len(points) < 2:
         return None
-    return against_count("Training images", f"Held-out {MEASURES[summary.task]}", {"": points}, shares=True)
+    return against_count(
+        "Training images", f"Held-out {TASKS[summary.task].metric}", {"": points}, shares=True
+    )
 
 
-def missed_against_rejected(found: Inspection | Evaluation | None) -> LineChart | None:
+def missed_against_rejected(found: Inspection | ClassEvaluation | None) -> LineChart | None:
     chosen, others = (found.operating_point, found.tradeoffs) if found else (None, [])
     points = [
         Point(
             one.rejected,
             one.missed,
-            f"bar {one.bar:.2f}",
+            f"threshold {one.bar:.2f}",
             "this model" * (one is chosen),
             one.missed_interval,
         )
@@ -67,17 +62,14 @@ def missed_against_rejected(found: Inspection | Evaluation | None) -> LineChart 
 def predicted_against_true(answers: list[NumberAnswer]) -> LineChart:
     """Of too many answers, an even sample by the size of the error, which starts at the largest."""
     shown = answers[:: math.ceil(len(answers) / MOST_POINTS)]
-    lines: dict[str, list[Point]] = {"the interval holds the true value": [], "it does not": []}
+    covered, missed = list[Point](), list[Point]()
     for one in shown:
-        point = Point(
-            one.label,
-            one.predicted,
-            f"{one.label:g}: {amount(one.predicted, one.high - one.low)}",
-            reach=(one.low, one.high),
-        )
-        list(lines.values())[not one.low <= one.label <= one.high].append(point)
+        tip = f"{one.label:g}: {amount(one.predicted, one.high - one.low)}"
+        points = covered if one.low <= one.label <= one.high else missed
+        points.append(Point(one.label, one.predicted, tip, reach=(one.low, one.high)))
     values = [value for one in shown for value in (one.label, one.predicted, one.low, one.high)]
     x, y = (number_axis(title, values) for title in ("True value", "Predicted value, with its 90% interval"))
+    lines = {"the interval holds the true value": covered, "it does not": missed}
     return LineChart(x, y, lines, diagonal=True, is_joined=False)
 
 

@@ -2,22 +2,21 @@
 
 from collections import Counter
 
-from featcomb_app.analysis.advice.audit import of_audit
-from featcomb_app.analysis.advice.comparison import of_comparison
-from featcomb_app.analysis.advice.evaluation import of_evaluation
-from featcomb_app.analysis.advice.labelling import of_labelling
-from featcomb_app.analysis.advice.training import of_training
-from featcomb_app.analysis.results import AnyEvaluation, Audit, Comparison, NumberEvaluation
-from featcomb_app.labelling.digest import LabellingDigest
+from featcomb_app.analysis.results import Audit, Comparison
+from featcomb_app.labelling.tally import Tally
 from featcomb_app.model.predictor import Predictor
 from featcomb_app.model.summary import TrainingSummary
+from featcomb_app.reports.advice.audit import of_audit
+from featcomb_app.reports.advice.comparison import of_comparison
+from featcomb_app.reports.advice.evaluation import of_evaluation
+from featcomb_app.reports.advice.labelling import of_labelling
+from featcomb_app.reports.advice.training import of_training
 from featcomb_app.reports.context import PageContext
-from featcomb_app.reports.overlays import seen_again, with_overlays
+from featcomb_app.reports.overlays import with_heatmaps, with_overlays
 from featcomb_app.reports.rendering import render
 from featcomb_app.reports.review import AuditReview, Review
-
-MOST_MISTAKES = 120
-LARGEST_ERRORS = 20
+from featcomb_app.reports.tasks import REPORTS
+from featcomb_app.tasks.evaluations import Evaluation
 
 
 def training_page(summary: TrainingSummary, context: PageContext = PageContext()) -> str:
@@ -25,17 +24,14 @@ def training_page(summary: TrainingSummary, context: PageContext = PageContext()
 
 
 def evaluation_page(
-    evaluation: AnyEvaluation, predictor: Predictor | None = None, context: PageContext = PageContext()
+    evaluation: Evaluation, predictor: Predictor | None = None, context: PageContext = PageContext()
 ) -> str:
-    """With its ``predictor``, the pictures show the model's maps."""
-    worst = (
-        evaluation.answers[:LARGEST_ERRORS]
-        if isinstance(evaluation, NumberEvaluation)
-        else evaluation.mistakes[:MOST_MISTAKES]
-    )
-    mapped = seen_again(predictor, [one.path for one in worst])
+    """With its ``predictor``, the pictures show the model's heatmaps."""
+    report = REPORTS[evaluation.task]
+    worst = report.worst(evaluation)
+    mapped = with_heatmaps(predictor, [one.path for one in worst])
     return render(
-        "evaluation.html",
+        report.template,
         context,
         of_evaluation(evaluation, context.inputs),
         evaluation=evaluation,
@@ -63,16 +59,16 @@ def comparison_page(comparison: Comparison, context: PageContext = PageContext()
     return render("comparison.html", context, of_comparison(comparison), comparison=comparison)
 
 
-def labelling_page(digest: LabellingDigest, classes: list[str], context: PageContext = PageContext()) -> str:
-    counts = {name: digest.per_class.get(name) or Counter() for name in [*classes, *digest.per_class]}
-    shown = [*digest.least_sure, *digest.unfamiliar]
+def labelling_page(tally: Tally, classes: list[str], context: PageContext = PageContext()) -> str:
+    counts = {name: tally.per_class.get(name) or Counter() for name in [*classes, *tally.per_class]}
+    shown = [*tally.least_sure, *tally.unfamiliar]
     return render(
         "labelling.html",
         context,
-        of_labelling(digest, context.inputs),
-        digest=digest,
+        of_labelling(tally, context.inputs),
+        tally=tally,
         largest_first=sorted(counts.items(), key=lambda item: -item[1].total()),
         review=Review(classes, context),
-        has_maps=any(one.evidence or one.map for one in shown),
+        has_maps=any(one.heatmap or one.map for one in shown),
         thumbnail=with_overlays(shown, context),
     )

@@ -2,15 +2,14 @@
 
 from datetime import datetime
 from functools import cache
-from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Undefined
 from markupsafe import Markup
 
-from featcomb_app.analysis.advice.advice import Advice
 from featcomb_app.reports import confusion, figures, tables
+from featcomb_app.reports.advice.advice import Advice
+from featcomb_app.reports.assets import assets, policy_hash
 from featcomb_app.reports.context import PageContext
-from featcomb_app.reports.policy import policy_hash
 from featcomb_app.reports.thumbnails import Thumbnails
 from featcomb_app.text import amount, counted, percent, printable
 
@@ -31,15 +30,6 @@ def _whole(text: str) -> Markup:
 
 
 @cache
-def _asset(name: str) -> Markup:
-    return Markup((files(__package__) / "templates" / name).read_text(encoding="utf-8"))
-
-
-def _policy_hash(text: str) -> Markup:
-    return Markup(policy_hash(text))
-
-
-@cache
 def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader(__package__),
@@ -50,9 +40,9 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        amount=amount, percent=percent, counted=counted, whole=_whole, policy_hash=_policy_hash
+        amount=amount, percent=percent, counted=counted, whole=_whole, policy_hash=policy_hash
     )
-    environment.globals.update(asset=_asset, tables=tables, figures=figures, confusion=confusion)
+    environment.globals.update(assets=assets, tables=tables, figures=figures, confusion=confusion)
     return environment
 
 

@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from featcomb_app.analysis.results import Audit
-from featcomb_app.datasets.corrections import decision_rows
-from featcomb_app.datasets.examples import escape_undecodable, label_text
+from featcomb_app.datasets.label_rows import COLUMNS, LEAVE_OUT, as_texts, earlier_rows, predicted_row
+from featcomb_app.datasets.spreadsheet import FORMULA
 from featcomb_app.files import real
 from featcomb_app.images.view import Crop
-from featcomb_app.labelling.choices import choices_of, interval_note, present_label
-from featcomb_app.model.prediction import Prediction
 from featcomb_app.reports.context import PageContext
 from featcomb_app.reports.thumbnails import AnyMap
+from featcomb_app.tasks.labels import escape_undecodable
+from featcomb_app.tasks.prediction import Prediction
 
 #: Enough of a file to tell it from another that later takes its name.
-_TELLING_BYTES = 2**16
+_IDENTIFYING_BYTES = 2**16
 
 
 @dataclass(frozen=True)
@@ -40,26 +40,21 @@ class Review:
         self._copies: list[list[str]] = []
 
     def predicted(self, prediction: Prediction) -> Card:
-        task = self._context.task
-        item = {"row": self._row(prediction), "present": present_label(prediction, task)}
-        note = " ".join(filter(None, [interval_note(prediction), prediction.note]))
-        choices = choices_of(prediction, task)
+        item = {"row": self._row(prediction), **self._context.task.card(prediction)}
+        note = " ".join(filter(None, [item.pop("note"), prediction.note]))
         # Every image has a strongest region, also one in which nothing stands out.
         box = next((region.box for region in prediction.regions or [] if region.strength >= 0.5), None)
-        return Card(
-            prediction.path,
-            item | {"choices": choices},
-            note,
-            box,
-            prediction.evidence or prediction.map,
-        )
+        return Card(prediction.path, item, note, box, prediction.heatmap or prediction.map)
 
     def settings(self) -> dict[str, object]:
         """For review.js, once every card has been handed out."""
-        context, earlier = self._context, decision_rows(self._context.decisions)
-        project = [real(context.folder), real(context.subject), context.task]
+        context, earlier = self._context, earlier_rows(self._context.decisions)
+        project = [real(context.folder), real(context.subject), context.task.name]
         return {
-            "task": "classes" if context.task == "anomaly" else context.task,
+            "task": context.task.labelled_as.name,
+            "columns": COLUMNS,
+            "leave_out": LEAVE_OUT,
+            "formula": FORMULA.pattern,
             "names": self._names,
             "rows": self._rows,
             "copies": self._copies,
@@ -71,16 +66,12 @@ class Review:
     def _row(self, prediction: Prediction) -> int:
         row = self._row_of.setdefault(prediction.path, len(self._rows))
         if row == len(self._rows):
-            self._rows.append(
-                {
-                    "path": self._context.path_of(prediction.path),
-                    "confidence": "" if prediction.confidence is None else f"{prediction.confidence:.4f}",
-                    "status": prediction.status,
-                    "note": escape_undecodable(prediction.note),
-                    "predicted": label_text(prediction.label),
-                    "content": _content_of(Path(prediction.path)),
-                }
-            )
+            texts = as_texts(predicted_row(self._context.path_of(prediction.path), prediction))
+            more = {
+                "note": escape_undecodable(prediction.note),
+                "content": _content_of(Path(prediction.path)),
+            }
+            self._rows.append({**texts, **more})
         return row
 
 
@@ -98,18 +89,18 @@ class AuditReview(Review):
         if suspect := self._suspects.get(path):
             choices = {given: suspect.label_probability, suspect.suggested: suspect.confidence}
         choices |= {label: choices.get(label) for label in map(self._labels.__getitem__, copies)}
-        if self._context.task == "tags":
+        if self._context.task.is_multilabel:
             note = f"Looks like: {suspect.suggested or 'no tags'}" if suspect else ""
-            choices = dict.fromkeys(tag for label in choices for tag in label.split("|") if tag)
+            choices = dict.fromkeys(tag for label in choices for tag in self._context.task.split(label))
             given = "|".join(sorted(given.split("|")))
-        elif self._context.task == "number":
+        elif not self._context.task.has_names:
             choices = dict.fromkeys(choices)
 
         is_new = path not in self._row_of
-        row = self._doubted_row(path)
+        row = self._suspect_row(path)
         if is_new and copies:
             for copy in copies:
-                self._rows[self._doubted_row(copy)]["copies"] = len(self._copies)
+                self._rows[self._suspect_row(copy)]["copies"] = len(self._copies)
             self._copies.append(list(map(self._context.path_of, copies)))
         return Card(path, {"row": row, "present": given, "choices": list(choices.items())[:9]}, note)
 
@@ -118,7 +109,7 @@ class AuditReview(Review):
         firsts = {self._labels[path]: path for path in reversed(copies)}
         return sorted(copies, key=lambda path: firsts[self._labels[path]] != path)
 
-    def _doubted_row(self, path: str) -> int:
+    def _suspect_row(self, path: str) -> int:
         suspect = self._suspects.get(path)
         suggested, confidence = (suspect.suggested, suspect.confidence) if suspect else ("", None)
         return self._row(Prediction(path, suggested, confidence, "ok"))
@@ -131,6 +122,6 @@ def _short_digest(value: object) -> str:
 def _content_of(file: Path) -> str:
     try:
         with file.open("rb") as stream:
-            return _short_digest([file.stat().st_size, stream.read(_TELLING_BYTES)])
+            return _short_digest([file.stat().st_size, stream.read(_IDENTIFYING_BYTES)])
     except OSError:
         return ""

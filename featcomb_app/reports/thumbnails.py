@@ -1,4 +1,4 @@
-"""Pictures with a map or a box laid over them, and one page's thumbnails within a budget of bytes."""
+"""Pictures with a heatmap or a box laid over them, and one page's thumbnails within a budget of bytes."""
 
 import base64
 import io
@@ -11,16 +11,16 @@ from featcomb_app.images.decode import upright_size
 from featcomb_app.images.opening import ImageSource
 from featcomb_app.images.thumbnail import thumbnail_jpeg
 from featcomb_app.images.view import Crop, View
-from featcomb_app.model.evidence import EvidenceMap
+from featcomb_app.inspection.heatmaps import Heatmap
 
-AnyMap = ImageSource | EvidenceMap | None
+AnyMap = ImageSource | Heatmap | None
 
 SIDE = 224
 BUDGET = 14_000_000
 MAP_COLOUR, BOX_COLOUR = (255, 48, 0), (255, 214, 0)
-#: Even the map's peak lets the defect show through.
+#: Even the heatmap's peak lets the defect show through.
 MAP_OPACITY = 0.6
-#: Below this level, the map is left clear.
+#: Below this level, the heatmap is left clear.
 FAINTEST = 48
 
 
@@ -37,7 +37,7 @@ class Thumbnails:
         self._view, self._spent = view, 0
 
     def __call__(self, path: str, box: Crop | None = None, map: AnyMap = None) -> Thumbnail:
-        """The box and the gray map are in pixels of the upright original."""
+        """The box and the gray heatmap are in pixels of the upright original."""
         if self._spent >= BUDGET:
             return Thumbnail(absence="Picture left out to keep the page small")
         try:
@@ -52,10 +52,12 @@ class Thumbnails:
 
     def _marked(self, jpeg: bytes, path: str, box: Crop | None, map: AnyMap) -> bytes:
         picture, crop = Image.open(io.BytesIO(jpeg)).convert("RGB"), self._view.crop if self._view else None
-        if isinstance(map, EvidenceMap):  # Its cells cover what the view sees.
-            picture = with_map(picture, Image.fromarray((255 * map.cells).astype("uint8")))
+        if isinstance(map, Heatmap):  # Its cells cover what the view sees.
+            picture = with_heatmap(picture, Image.fromarray((255 * map.cells).astype("uint8")))
         elif map is not None:
-            picture = with_map(picture, Image.open(io.BytesIO(thumbnail_jpeg(map, SIDE, View(SIDE, crop)))))
+            picture = with_heatmap(
+                picture, Image.open(io.BytesIO(thumbnail_jpeg(map, SIDE, View(SIDE, crop))))
+            )
         if box:
             left, top, width, _ = crop or (0, 0, *upright_size(path)[::-1])
             x, y, scale = box[0] - left, box[1] - top, picture.width / width
@@ -65,7 +67,7 @@ class Thumbnails:
         return marked.getvalue()
 
 
-def with_map(picture: Image.Image, gray_map: Image.Image) -> Image.Image:
+def with_heatmap(picture: Image.Image, gray_map: Image.Image) -> Image.Image:
     opacity = gray_map.convert("L").resize(picture.size).point(_opacity)
     return Image.composite(Image.new("RGB", picture.size, MAP_COLOUR), picture.convert("RGB"), opacity)
 

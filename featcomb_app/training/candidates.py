@@ -11,8 +11,8 @@ import numpy as np
 from extractors.arrays import Floats, Indices
 from extractors.costs import PER_FEATURE, Costs
 from extractors.names import feature
+from featcomb_app.features.config import Features, Reader, stacked
 from featcomb_app.features.provider import FeatureProvider
-from featcomb_app.features.recipe import Features, Reader, stacked
 from featcomb_app.features.samples import Sample
 from featcomb_app.features.store import FeatureStore
 from featcomb_app.learning.blocks import blocks
@@ -20,8 +20,8 @@ from featcomb_app.learning.candidates import among
 from featcomb_app.learning.kernels.kernel import KERNELS
 from featcomb_app.learning.selection.iac import average
 from featcomb_app.learning.solvers import landmarks
-from featcomb_app.model.contents import Part
-from featcomb_app.model.scoring import PartKernel
+from featcomb_app.model.kernel_model import BaseKernel
+from featcomb_app.model.scoring import StoredKernel
 
 CHUNK = 2048
 
@@ -52,9 +52,9 @@ class ImageCandidates:
 
         built = workers.progress(workers.map(build, range(len(names))), "Building kernels", len(names))
         self._scales, own_costs = zip(*built, strict=True)
-        self.costs = Costs([feature(name).steps for name in names], own_costs, provider.recipe.view.size)
+        self.costs = Costs([feature(name).steps for name in names], own_costs, provider.config.view.size)
         self.favoured: Sequence[int] = [
-            at for at, name in enumerate(names) if name in provider.recipe.networks
+            at for at, name in enumerate(names) if name in provider.config.networks
         ]
 
     def __enter__(self) -> Self:
@@ -63,29 +63,31 @@ class ImageCandidates:
     def __exit__(self, *details: object) -> None:
         self._exits.close()
 
-    def part(self, rows: Indices) -> Self:
+    def subset(self, rows: Indices) -> Self:
         """The candidates among some rows, which are numbered anew."""
-        part, kept = copy.copy(self), np.flatnonzero(np.isin(self.sample, rows))
-        part.samples, part.sample = (
-            [self.samples[row] for row in rows],
-            np.searchsorted(rows, self.sample[kept]),
-        )
-        part.kernels = among(self.kernels, kept)
-        part._stores = [(store, places[rows]) for store, places in self._stores]
-        return part
+        subset, kept = copy.copy(self), np.flatnonzero(np.isin(self.sample, rows))
+        subset.samples = [self.samples[row] for row in rows]
+        subset.sample = np.searchsorted(rows, self.sample[kept])
+        subset.kernels = among(self.kernels, kept)
+        subset._stores = [(store, places[rows]) for store, places in self._stores]
+        return subset
 
-    def parts(self, weights: Floats) -> list[Part]:
+    def base_kernels(self, weights: Floats) -> list[BaseKernel]:
         """The selected features, the heaviest first."""
         heaviest_first = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
-        return [Part(self.provider.names[at], float(weights[at]), self._scales[at]) for at in heaviest_first]
+        return [
+            BaseKernel(self.provider.names[at], float(weights[at]), self._scales[at]) for at in heaviest_first
+        ]
 
-    def features(self, parts: list[Part], rows: Indices) -> Reader:
+    def features(self, base_kernels: list[BaseKernel], rows: Indices) -> Reader:
         """The selected features of some rows. Those that no store has are computed, and kept."""
         lacking = rows[np.all([places[rows] < 0 for _, places in self._stores], axis=0)]
         if len(lacking):
             store = self._exits.enter_context(FeatureStore(len(lacking)))
             store.extend(
-                self.provider.features([self.samples[row] for row in lacking], [part.name for part in parts])
+                self.provider.features(
+                    [self.samples[row] for row in lacking], [base.name for base in base_kernels]
+                )
             )
             self._stores.append((store, self._places(lacking)))
 
@@ -102,27 +104,23 @@ class ImageCandidates:
     def average(self, weights: Floats, rows: Indices) -> tuple[Indices, Floats]:
         # The rows that selection has worked on go last, and their corner of the kernel is copied.
         new, known = np.setdiff1d(rows, self.sample), np.flatnonzero(np.isin(self.sample, rows))
-        rows, parts, workers = (
-            np.concatenate([new, self.sample[known]]),
-            self.parts(weights),
-            self.provider.workers,
-        )
+        rows, workers = np.concatenate([new, self.sample[known]]), self.provider.workers
+        base_kernels = self.base_kernels(weights)
         total = np.zeros((len(rows), len(rows)), np.float32)
         if len(new):
-            features, samples = self.features(parts, rows), [self.samples[row] for row in rows]
-            for part in workers.progress(parts, "Building the final kernel", len(parts)):
-                vectors = feature(part.name).unpack(features(part.name))
-                total += part.weighted_kernel(
-                    self.provider.distances(part.name, samples, vectors, workers.map, first=len(new))
-                )
-                del vectors
+            features, samples = self.features(base_kernels, rows), [self.samples[row] for row in rows]
+            for base in workers.progress(base_kernels, "Building the final kernel", len(base_kernels)):
+                vectors = feature(base.name).unpack(features(base.name))
+                distances = self.provider.distances(base.name, samples, vectors, workers.map, first=len(new))
+                total += base.weighted_kernel(distances)
+                del vectors, distances
         total[len(new) :, len(new) :] = among(average(self.kernels, weights), known)
         return rows, total
 
     def across(self, weights: Floats, rows: Indices, others: Indices) -> Iterator[tuple[Indices, Floats]]:
-        parts = self.parts(weights)
-        stored = self.features(parts, others)
-        kernels = {part.name: PartKernel(part, stored(part.name)) for part in parts}
+        base_kernels = self.base_kernels(weights)
+        stored = self.features(base_kernels, others)
+        kernels = {base.name: StoredKernel(base, stored(base.name)) for base in base_kernels}
 
         def kernel_rows(batch: list[Features]) -> Floats:
             total = np.zeros((len(batch), len(others)), np.float32)

@@ -11,15 +11,18 @@ from featcomb_app.datasets.good_class import sounds_good
 from featcomb_app.errors import FeatcombError
 from featcomb_app.features.cache import Cache
 from featcomb_app.images.view import Crop
+from featcomb_app.inspection.thresholds import RateLimit
 from featcomb_app.model.contents import Model
 from featcomb_app.model.file import read_model
-from featcomb_app.presets import PRESETS, TASKS, Task
+from featcomb_app.presets import PRESETS, TaskName
+from featcomb_app.tasks.registry import CLASSES, task_named
+from featcomb_app.tasks.task import Task
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
     #: ``classes``, ``tags``, ``number`` or ``anomaly``. None is the task of ``from_model``, or else classes.
-    task: Task | None = None
+    task: TaskName | None = None
     #: The class of good images, or ``none``. None goes by the classes' names.
     good: str | None = None
     #: The share of bad images that may pass, or else of good ones that may be rejected.
@@ -51,8 +54,8 @@ class Options:
         if not (isinstance(self.seed, Integral) and 0 <= self.seed < 2**64):
             raise FeatcombError(f"The seed must be a whole number from 0 to 2^64 - 1, not {self.seed!r}.")
         object.__setattr__(self, "seed", int(self.seed))
-        if self.task not in (None, *TASKS):
-            raise FeatcombError(f"There is no task called {self.task!r}. Choose from {', '.join(TASKS)}.")
+        if self.task is not None:
+            task_named(self.task)
         for name in ("max_missed", "max_rejected"):
             if (rate := getattr(self, name)) is not None:
                 if not (isinstance(rate, Real) and 0 < float(rate) < 1):
@@ -61,23 +64,23 @@ class Options:
                     )
                 object.__setattr__(self, name, float(rate))
         if self.max_missed and self.max_rejected:
-            raise FeatcombError("One bar can't fix both rates. Give either --max-missed or --max-rejected.")
-        self._keep_the_earlier_bar()
+            raise FeatcombError(
+                "Give --max-missed or --max-rejected, not both: one threshold decides both rates."
+            )
+        self._keep_the_earlier_rule()
         listed = self.features if isinstance(self.features, list | tuple) else [self.features or ""]
         if not all(isinstance(name, str) for name in listed):
             raise FeatcombError(f"features must be names, such as 'sift,colour', not {self.features!r}.")
 
-    def _keep_the_earlier_bar(self) -> None:
-        if (
-            self.earlier
-            and (kept := self.earlier.summary.inspection)
-            and self.chosen_task == self.earlier.summary.task
-        ):
-            if self.earlier.always_looks or not sounds_good(kept.good):  # Otherwise it is only assumed again.
-                object.__setattr__(self, "good", self.good or kept.good)
-            if not (self.max_missed or self.max_rejected or self.good == "none"):
-                object.__setattr__(self, "max_missed", kept.max_missed)
-                object.__setattr__(self, "max_rejected", kept.max_rejected)
+    def _keep_the_earlier_rule(self) -> None:
+        earlier = self.earlier
+        if not (earlier and (kept := earlier.summary.inspection) and self.chosen_task is earlier.task):
+            return
+        if earlier.always_localises or not sounds_good(kept.good):  # Otherwise it is only assumed again.
+            object.__setattr__(self, "good", self.good or kept.good)
+        if not (self.limit.rate or self.good == "none"):
+            object.__setattr__(self, "max_missed", kept.max_missed)
+            object.__setattr__(self, "max_rejected", kept.max_rejected)
 
     @cached_property
     def earlier(self) -> Model | None:
@@ -85,12 +88,16 @@ class Options:
 
     @property
     def chosen_task(self) -> Task:
-        return self.task or (self.earlier.summary.task if self.earlier else "classes")
+        return task_named(self.task) if self.task else self.earlier.task if self.earlier else CLASSES
+
+    @property
+    def limit(self) -> RateLimit:
+        return RateLimit(self.max_missed, self.max_rejected)
 
     def candidates(self, preset: str, earlier: list[str] | None = None) -> list[str]:
         """``earlier`` stands in for the preset's features."""
-        spots = names.SETS["spots"] if self.chosen_task in ("tags", "number") else {}
-        chosen = names.choose(earlier or [*names.SETS[preset], *spots], self.features)
+        usual = [name for group in (preset, *self.chosen_task.extra_features) for name in names.SETS[group]]
+        chosen = names.choose(earlier or usual, self.features)
         return names.recode(chosen, self.coding, self.pooling, self.words)
 
     def open_cache(self) -> Cache | None:

@@ -1,19 +1,19 @@
-"""From examples to images that are read, with the means to compute their candidate features."""
+"""From examples to images that are read and grouped, with the means to compute their candidate features."""
 
 import logging
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
-from extractors.close_look import needs_finder
+from extractors.crop_features import needs_localiser
 from extractors.names import for_channels
-from featcomb_app.datasets.examples import Dataset, label_text
-from featcomb_app.datasets.good_class import good_class
+from featcomb_app.datasets.examples import Dataset
 from featcomb_app.errors import FeatcombError
-from featcomb_app.features.provider import FeatureProvider, fetch_networks, learn_provider
-from featcomb_app.features.recipe import Recipe
+from featcomb_app.features.config import FeatureConfig
+from featcomb_app.features.provider import FeatureProvider, fetch_networks
 from featcomb_app.images.survey import fit_view, say_which_plane
 from featcomb_app.model.contents import Model
 from featcomb_app.parallel.workers import Workers
+from featcomb_app.tasks.labels import label_text
 from featcomb_app.training.options import Options
 from featcomb_app.training.training_set import TrainingSet, read_training_set
 
@@ -22,85 +22,64 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Prepared:
+    dataset: Dataset
+    options: Options
     preset: str
     images: TrainingSet
-    provider: FeatureProvider
-    #: The class of good images.
-    good: str | None
+    #: It lacks its vocabularies, which must be learned from training images alone.
+    blank_provider: FeatureProvider
+
+    def provider(self) -> FeatureProvider:
+        """With vocabularies from all the images."""
+        return self.blank_provider.with_vocabularies(self.images.scans, self.options.seed)
 
 
-def prepare(dataset: Dataset, options: Options, workers: Workers, *, for_audit: bool = False) -> Prepared:
+def prepare(
+    dataset: Dataset, options: Options, workers: Workers, *, keep_conflicts: bool = False
+) -> Prepared:
+    task, cache = options.chosen_task, options.open_cache()
     preset, names, start = _starting_point(dataset, options)
-    if preset == "paper" and options.chosen_task != "classes":
+    if preset == "paper" and not task.is_classifier:
         raise FeatcombError("--preset paper learns classes only, as its SVM does. Use default or fast.")
-    good, cache = None if for_audit else _good_class(dataset, options), options.open_cache()
-    if options.chosen_task == "anomaly":
+    if not task.is_supervised:
         if options.features and not start.networks:
             raise FeatcombError(
-                "--task anomaly chooses its own experts. --features can add only an hf: network."
+                "--task anomaly selects its own features. --features can add only an hf: network."
             )
         names = []
-    images = read_training_set(
-        dataset, options.chosen_task, start.view, workers, cache, keep_conflicts=for_audit
-    )
+    images = read_training_set(dataset, task, start.view, workers, cache, keep_conflicts=keep_conflicts)
     if options.earlier:
         _warn_of_lost_labels(options.earlier, images, dataset)
-    provider = learn_provider(images.scans, names, start, seed=options.seed, workers=workers, cache=cache)
-    if good is not None and good not in images.names:
-        raise FeatcombError(f"None of the images of the good class {good} can be used.")
-    return Prepared(preset, images, provider, good)
+    return Prepared(dataset, options, preset, images, FeatureProvider(start, names, workers, cache))
 
 
-def _good_class(dataset: Dataset, options: Options) -> str | None:
-    task, has_rate = options.chosen_task, bool(options.max_missed or options.max_rejected)
-    if task in ("tags", "number"):
-        if options.good or has_rate:
-            raise FeatcombError(
-                f"--good, --max-missed and --max-rejected part good images from bad, and --task "
-                f"{task} has no good class."
-            )
-        return None
-    classes = sorted({str(example.label) for example in dataset.examples})
-    good = (
-        classes[0]
-        if task == "anomaly" and len(classes) == 1 and not options.good
-        else good_class(classes, options.good and str(options.good))
-    )
-    if good is None and (has_rate or task == "anomaly"):
-        raise FeatcombError(
-            f"Which class holds the good images? Name one of {', '.join(classes[:20])} with --good."
-        )
-    return good
-
-
-def _starting_point(dataset: Dataset, options: Options) -> tuple[str, list[str], Recipe]:
-    """The preset, the candidates, and as much of the recipe as is known before the images are read."""
+def _starting_point(dataset: Dataset, options: Options) -> tuple[str, list[str], FeatureConfig]:
+    """The preset, the candidates, and as much of the configuration as is known before the images are read."""
+    sources = [example.source for example in dataset.examples]
     if (earlier := options.earlier) is None:
         preset = options.preset or "default"
         names, networks = fetch_networks(options.candidates(preset), {})
-        sources = [example.source for example in dataset.examples]
         view = fit_view(
             sources, size=options.size, crop=options.crop, intensity_range=options.intensity_range
         )
-        return preset, for_channels(names, view.channels), Recipe(view, {}, networks)
+        return preset, for_channels(names, view.channels), FeatureConfig(view, {}, networks)
 
-    view, preset = earlier.recipe.view, options.preset or earlier.summary.preset
+    view, preset = earlier.config.view, options.preset or earlier.summary.preset
     if options.size not in (None, view.size) or (options.crop and tuple(options.crop) != view.crop):
         raise FeatcombError(
             "--from keeps the earlier model's --size and --crop. Leave out either it or them."
         )
-    say_which_plane([example.source for example in dataset.examples])
-    tried = [score.name for score in earlier.summary.features if not needs_finder(score.name)]
-    same_preset = preset == earlier.summary.preset
-    names = options.candidates(
-        preset,
-        [*tried, *earlier.recipe.networks]
-        if same_preset and (tried or options.chosen_task == "anomaly")
-        else None,
-    )
-    names, networks = fetch_networks(names, earlier.recipe.networks)
+    say_which_plane(sources)
+    tried = [score.name for score in earlier.summary.features if not needs_localiser(score.name)]
+    keeps_candidates = preset == earlier.summary.preset and (tried or not options.chosen_task.is_supervised)
+    names = options.candidates(preset, [*tried, *earlier.config.networks] if keeps_candidates else None)
+    names, networks = fetch_networks(names, earlier.config.networks)
     view = replace(view, intensity_range=options.intensity_range or view.intensity_range)
-    return preset, for_channels(names, view.channels), Recipe(view, earlier.recipe.vocabularies, networks)
+    return (
+        preset,
+        for_channels(names, view.channels),
+        FeatureConfig(view, earlier.config.vocabularies, networks),
+    )
 
 
 def _warn_of_lost_labels(earlier: Model, images: TrainingSet, dataset: Dataset) -> None:
@@ -127,9 +106,7 @@ def _warn_of_lost_labels(earlier: Model, images: TrainingSet, dataset: Dataset) 
     if missing:
         logger.warning(
             "%d labelled image(s) of the earlier model are missing, such as %s. %s",
-            len(missing),
-            missing[0],
-            advice,
+            *(len(missing), missing[0], advice),
         )
     if changed:
         logger.warning(

@@ -8,20 +8,20 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from featcomb_app.datasets.examples import Dataset, Example, label_text
+from featcomb_app.datasets.examples import Dataset, Example
+from featcomb_app.duplicates.grouping import Grouping, group_images
+from featcomb_app.duplicates.search import find_near_duplicates
 from featcomb_app.errors import FeatcombError
 from featcomb_app.features.cache import Cache
 from featcomb_app.features.conditions import Conditions
 from featcomb_app.features.scanning import Scan, scan
 from featcomb_app.images.view import View
-from featcomb_app.learning.groups import first_alike, joined
-from featcomb_app.learning.related.search import Relations, fills_a_class, find_related
 from featcomb_app.learning.targets.target import Target
 from featcomb_app.model.contents import TrainingImages
-from featcomb_app.model.prediction import Skipped
 from featcomb_app.parallel.workers import Workers
-from featcomb_app.presets import Task
-from featcomb_app.training.targets import make_target
+from featcomb_app.tasks.labels import label_text
+from featcomb_app.tasks.prediction import Skipped
+from featcomb_app.tasks.task import Task
 
 logger = logging.getLogger(__name__)
 
@@ -35,10 +35,7 @@ class TrainingSet:
     #: The classes or the tags; none for a number.
     names: list[str]
     target: Target
-    #: Images with the same number are copies of one another, or related shots.
-    relations: Relations
-    #: Images that look related, but only as the parts of a class do under a fixed camera.
-    crowded: NDArray[np.bool_]
+    grouping: Grouping
     skipped: list[Skipped]
 
     def remembered(self) -> TrainingImages:
@@ -46,7 +43,7 @@ class TrainingSet:
             [example.name for example in self.examples],
             [label_text(example.label) for example in self.examples],
             self.fingerprints,
-            np.flatnonzero(self.crowded).tolist(),
+            np.flatnonzero(self.grouping.is_fixed_camera).tolist(),
             Conditions.fit(np.array([image.conditions for image in self.scans]), self.target.strata),
         )
 
@@ -84,9 +81,7 @@ def read_training_set(
     keep_conflicts: bool = False,
 ) -> TrainingSet:
     def check(examples: Sequence[Example], where: str) -> None:
-        make_target(
-            task, [example.label for example in examples], np.arange(len(examples)), dataset.tags, where
-        )
+        task.make_target([one.label for one in examples], np.arange(len(examples)), dataset.tags, where)
 
     check(dataset.examples, "")
     found, skipped = readable(dataset.examples, view, workers, cache)
@@ -97,25 +92,22 @@ def read_training_set(
     found.sort(key=lambda pair: (pair[1].digest, label_text(pair[0].label), pair[0].name))
     examples, scans = [example for example, _ in found], [image for _, image in found]
 
-    with workers.stage("Finding related shots"):
-        relations = find_related(np.array([image.fingerprint for image in scans]), workers.map)
-    crowded = np.zeros(len(examples), bool)
-    if task in ("classes", "anomaly"):
-        crowded = fills_a_class(relations.groups, first_alike(example.label for example in examples))
-    if crowded.any():
+    with workers.stage("Finding near-duplicates"):
+        duplicates = find_near_duplicates(np.array([image.fingerprint for image in scans]), workers.map)
+    labels, declared = [one.label for one in examples], [one.group for one in examples]
+    digests = [image.digest for image in scans]
+    grouping = group_images(duplicates, digests, declared, labels if task.has_classes else None)
+    if grouping.is_fixed_camera.any():
         logger.warning(
             "Most images of the class %s look alike. They are taken for separate parts under a fixed camera. "
             "If they are shots of one thing, the estimate is too high: add others.",
-            examples[crowded.argmax()].label,
+            labels[grouping.is_fixed_camera.argmax()],
         )
-        identical = first_alike(image.digest for image in scans)
-        relations = Relations(*(np.where(crowded, identical, numbers) for numbers in relations))
-    groups = joined(relations.groups, first_alike([example.group for example in examples]))
-    target, names = make_target(task, [example.label for example in examples], groups, dataset.tags)
-    if task == "classes":
+    target, names = task.make_target(labels, grouping.groups, dataset.tags)
+    if task.is_classifier:
         for label in sorted({str(example.label) for example in dataset.examples} - set(names)):
             logger.warning("The class %s is left out: none of its images can be used.", label)
-    return TrainingSet(examples, scans, names, target, relations, crowded, skipped)
+    return TrainingSet(examples, scans, names, target, grouping, skipped)
 
 
 def _without_conflicts(found: list[tuple[Example, Scan]]) -> list[tuple[Example, Scan]]:

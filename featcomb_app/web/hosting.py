@@ -4,7 +4,6 @@ import errno
 import os
 import socket
 from contextlib import suppress
-from importlib.resources import files
 from urllib.parse import quote
 
 import uvicorn
@@ -13,7 +12,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.types import ASGIApp
 
 from featcomb_app.errors import FeatcombError
-from featcomb_app.reports.policy import policy_hash
+from featcomb_app.reports.assets import assets, policy_hash
 from featcomb_app.web.guard import json_response
 
 _POLICY = (
@@ -68,8 +67,11 @@ def new_app(page: str, styles: list[str], scripts: list[str], *, openapi_url: st
     app = FastAPI(
         title="featcomb", version=version("featcomb"), openapi_url=openapi_url, docs_url=None, redoc_url=None
     )
-    style, script = ("".join(map(_static, names)) for names in (styles, scripts))
-    html = _static(page).replace("<style></style>", f"<style>{style}</style>", 1)
+    style, script = (
+        assets("theme.css", "dark.css", *styles),
+        assets("tasks.js", "cards.js", "common.js", *scripts),
+    )
+    html = assets(page).replace("<style></style>", f"<style>{style}</style>", 1)
     html = html.replace("<script></script>", f'<script type="module">{script}</script>', 1)
     headers = {"Content-Security-Policy": _POLICY.format(policy_hash(style), policy_hash(script))}
 
@@ -87,10 +89,3 @@ def new_app(page: str, styles: list[str], scripts: list[str], *, openapi_url: st
         return json_response({"detail": " ".join(causes)}, 422)
 
     return app
-
-
-def _static(name: str) -> str:
-    """One of this package's files, or of those that it shares with the offline pages."""
-    own = files(__package__) / "static" / name
-    file = own if own.is_file() else files("featcomb_app.reports") / "templates" / name
-    return file.read_text(encoding="utf-8")

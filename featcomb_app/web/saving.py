@@ -11,15 +11,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from featcomb_app.datasets.examples import LEAVE_OUT, label_text
+from featcomb_app.datasets.label_rows import COLUMNS, csv_file, decided_row, predicted_row
 from featcomb_app.errors import FeatcombError
-from featcomb_app.files import relative_path, replacing
+from featcomb_app.files import relative_path, replacing, version_of
 from featcomb_app.images.view import View
-from featcomb_app.labelling.label_file import COLUMNS
-from featcomb_app.labelling.teaching.background import Background
-from featcomb_app.labelling.teaching.label_list import csv_line
-from featcomb_app.labelling.teaching.session import Session
-from featcomb_app.labelling.versions import version_of
+from featcomb_app.tasks.prediction import Prediction, Status
+from featcomb_app.teaching.background import Background
+from featcomb_app.teaching.session import Session
 
 if TYPE_CHECKING:
     from featcomb_app.model.predictor import Predictor
@@ -41,7 +39,7 @@ class Saver:
     def __init__(self, session: Session, background: Background, training: Training) -> None:
         self._session, self._background, self._training = session, background, training
         self._busy, self._stem = threading.Lock(), session.list.path.stem
-        #: The one that teaching started from, or that was saved last. Its maps are shown.
+        #: The one that teaching started from, or that was saved last. Its heatmaps are shown.
         self.model: Predictor | None = session.model
         #: What is being saved, and how the last saving ended.
         self.doing, self.outcome, self.has_failed = "", "", False
@@ -70,10 +68,10 @@ class Saver:
         session, training, start = self._session, self._training, self._session.model
         if len(set(session.labels.values())) < 2:
             raise FeatcombError("Give some images different labels first.")
-        is_kept = start is not None and start.summary.task == session.task
+        is_kept = start is not None and start.model.task is session.task
         model = api.train(
             session.list.path,
-            task=session.task,
+            task=session.task.name,
             good=self._good_class(),
             crop=training.view.crop,
             intensity_range=training.view.intensity_range,
@@ -93,7 +91,7 @@ class Saver:
         if named := self._training.good or (start and start.summary.inspection and start.summary.good_label):
             return session.names.renamed.get(named, named)
         clean = labels - {entry.label for entry in session.list.entries.values() if entry.mask}
-        return str(clean.pop()) if session.task == "classes" and (len(labels), len(clean)) == (2, 1) else None
+        return str(clean.pop()) if session.task.has_classes and (len(labels), len(clean)) == (2, 1) else None
 
     def _save_labels(self) -> str:
         session, background = self._session, self._background
@@ -101,32 +99,31 @@ class Saver:
             if background.problem:
                 raise FeatcombError(background.problem)
             time.sleep(0.05)
-        lesson, entries = background.lesson, session.list.entries
-        guesses = lesson and lesson.guesses
-        lines, own = [b"\xef\xbb\xbf", csv_line(COLUMNS)], 0
+        snapshot, entries = background.snapshot, session.list.entries
+        guesses = snapshot and snapshot.guesses
+        rows = []
         for row in session.in_path_order:
             entry, answer = entries.get(session.paths[row]), guesses and guesses.answer(row)
-            cells = {"path": relative_path(session.paths[row], session.list.path.parent), "status": "ok"}
+            name = relative_path(session.paths[row], session.list.path.parent)
             if entry and entry.is_decided:
-                cells["label"] = "" if entry.label is None else label_text(entry.label)
-                cells["reviewed"], own = LEAVE_OUT if entry.is_left_out else "yes", own + 1
+                rows.append(decided_row(name, entry.label, left_out=entry.is_left_out))
             elif guesses and answer:
-                cells["label"] = cells["predicted"] = label_text(answer.label)
-                cells["confidence"] = "" if answer.confidence is None else f"{answer.confidence:.4f}"
-                cells["status"] = (
+                status: Status = (
                     "unfamiliar" if guesses.unfamiliar[row] else "unsure" if answer.is_in_doubt else "ok"
                 )
-            elif lesson and row in lesson.pool.unreadable:
-                cells |= {"status": "error", "note": lesson.pool.unreadable[row]}
+                rows.append(predicted_row(name, Prediction(name, answer.label, answer.confidence, status)))
+            elif snapshot and row in snapshot.pool.unreadable:
+                rows.append(
+                    predicted_row(name, Prediction(name, "", None, "error", snapshot.pool.unreadable[row]))
+                )
             else:
                 raise FeatcombError("There are no guesses yet. Give some images different labels first.")
-            lines.append(csv_line(cells.get(column, "") for column in COLUMNS))
 
         def write(path: Path) -> None:
             with replacing(path) as file:
-                file.writelines(lines)
+                file.write(csv_file(COLUMNS, rows))
 
-        path = self._write("-all.csv", write)
+        path, own = self._write("-all.csv", write), sum(bool(row["reviewed"]) for row in rows)
         return f"Saved {path}: {session.count:,} rows, of which your {own:,} are marked reviewed."
 
     def _write(self, ending: str, write: Callable[[Path], None]) -> Path:

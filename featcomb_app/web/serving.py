@@ -13,8 +13,8 @@ from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect
 
-from featcomb_app.model import answering
-from featcomb_app.model.prediction import Prediction
+from featcomb_app.model import postprocessing
+from featcomb_app.tasks.prediction import Prediction
 from featcomb_app.web.guard import json_response
 from featcomb_app.web.hosting import new_app
 from featcomb_app.web.warm_model import WarmModel
@@ -30,7 +30,7 @@ _BODY = {"application/octet-stream": {"schema": _BYTES}, "multipart/form-data": 
 #: Only to describe ``Prediction.as_json``.
 _Row: Any = make_dataclass(
     "Prediction",
-    [(one.name, one.type, one) for one in map(copy, fields(Prediction)) if one.name != "evidence"]
+    [(one.name, one.type, one) for one in map(copy, fields(Prediction)) if one.name != "heatmap"]
     + [("box", tuple[int, int, int, int] | None, None)],
 )
 _REFUSALS = {
@@ -81,12 +81,7 @@ class _Admission:
 
 
 def serving_app(model: WarmModel, body_limit: int) -> FastAPI:
-    app = new_app(
-        "serve.html",
-        ["theme.css", "serve.css"],
-        ["cards.js", "common.js", "serve.js"],
-        openapi_url="/openapi.json",
-    )
+    app = new_app("serve.html", ["serve.css"], ["serve.js"], openapi_url="/openapi.json")
     admission = _Admission(body_limit)
     responses: dict[int | str, Any] = {status: {"description": cause} for status, cause in _REFUSALS.items()}
     responses[200] = {"model": list[_Row], "description": "What `featcomb classify --json` prints."}
@@ -106,7 +101,7 @@ def serving_app(model: WarmModel, body_limit: int) -> FastAPI:
         """Takes one image as the body, or several as the files of a form."""
         with admission.place(request) as body:
             names, images = zip(*await _images(request, body), strict=True)
-            answers = await model.classify(list(images), answering.Request(top, explain, min_confidence))
+            answers = await model.classify(list(images), postprocessing.Request(top, explain, min_confidence))
         rows = [replace(one, path=name).as_json() for one, name in zip(answers, names, strict=True)]
         if all(one.status == "error" for one in answers):
             return json_response({"detail": f"Can't read the image: {answers[0].note}", "rows": rows}, 422)

@@ -12,10 +12,10 @@ from featcomb_app.files import real
 from featcomb_app.images.decode import decode_to_shape, upright_size
 from featcomb_app.images.thumbnail import thumbnail_jpeg
 from featcomb_app.images.view import View
-from featcomb_app.labelling.teaching.background import Background
-from featcomb_app.labelling.teaching.browsing import Browser, Filter
-from featcomb_app.labelling.teaching.session import Session
-from featcomb_app.reports.thumbnails import with_map
+from featcomb_app.reports.thumbnails import with_heatmap
+from featcomb_app.teaching.background import Background
+from featcomb_app.teaching.browsing import Browser, Filter
+from featcomb_app.teaching.session import Session
 from featcomb_app.web.guard import json_response
 from featcomb_app.web.hosting import new_app
 from featcomb_app.web.saving import Saver
@@ -31,14 +31,14 @@ Number = Annotated[int, Body(ge=0)]
 
 
 def teaching_app(session: Session, background: Background, saver: Saver, view: View) -> FastAPI:
-    scripts = ["cards.js", "common.js", "viewer.js", "look_alikes.js", "sidebar.js", "teach.js"]
-    app = new_app("teach.html", ["theme.css", "cards.css", "teach.css"], scripts)
+    scripts = ["viewer.js", "look_alikes.js", "sidebar.js", "teach.js"]
+    app = new_app("teach.html", ["cards.css", "teach.css"], scripts)
     latest = Browser(session, None)
 
     def browser() -> Browser:
         nonlocal latest
-        if (found := latest).version != session.version or found.lesson is not background.lesson:
-            latest = found = Browser(session, background.lesson)
+        if (found := latest).version != session.version or found.snapshot is not background.snapshot:
+            latest = found = Browser(session, background.snapshot)
         return found
 
     def checked(rows: list[int]) -> list[int]:
@@ -52,8 +52,8 @@ def teaching_app(session: Session, background: Background, saver: Saver, view: V
         now = browser()
         state = {
             "version": now.version,
-            "follows": background.heard,
-            "task": session.task,
+            "follows": background.follows,
+            "task": session.task.name,
             "folder": session.folder.name,
             "list": str(session.list.path),
             "steps": session.next_steps,
@@ -83,8 +83,8 @@ def teaching_app(session: Session, background: Background, saver: Saver, view: V
         if view != "suggested" and view != "alike":
             rows = browser().filtered(view, name)
             return answer(rows[offset : offset + count].tolist(), total=len(rows))
-        deadline, lesson = time.monotonic() + CATCH_UP_SECONDS, background.lesson
-        while lesson and background.heard != session.version and time.monotonic() < deadline:
+        deadline, snapshot = time.monotonic() + CATCH_UP_SECONDS, background.snapshot
+        while snapshot and background.follows != session.version and time.monotonic() < deadline:
             time.sleep(0.01)
         now = browser()
         if view == "alike":
@@ -132,7 +132,7 @@ def teaching_app(session: Session, background: Background, saver: Saver, view: V
         whole = (0, 0, *upright_size(path)[::-1])
         picture = Image.fromarray(displayable(decode_to_shape(path, crop=whole, view=view)[0]))
         if map and (model := saver.model):
-            picture = with_map(picture, Image.fromarray(model.map_of(path)))
+            picture = with_heatmap(picture, Image.fromarray(model.map_of(path)))
         picture.save(content := io.BytesIO(), "PNG", compress_level=0)  # It has no network to cross.
         return Response(content.getvalue(), headers={"Cache-Control": "no-store"}, media_type="image/png")
 

@@ -13,12 +13,13 @@ from PIL import Image
 
 from featcomb_app import api
 from featcomb_app.errors import FeatcombError
+from featcomb_app.files import version_of
 from featcomb_app.images.opening import Channels, ImageSource
-from featcomb_app.labelling.versions import version_of
 from featcomb_app.model.file import model_digest
-from featcomb_app.model.prediction import Prediction
-from featcomb_app.model.predictor import Predictor, Request
+from featcomb_app.model.postprocessing import Request
+from featcomb_app.model.predictor import Predictor
 from featcomb_app.parallel.workers import BATCH, Workers
+from featcomb_app.tasks.prediction import Prediction
 
 logger = logging.getLogger(__name__)
 
@@ -97,7 +98,7 @@ class WarmModel:
     def _warmed(self) -> tuple[Predictor, str]:
         """The first answers load the compiled loops and the decoders, and prepare the stored images."""
         predictor = api.load(self.path, intensity_range=self._range)
-        view = predictor.model.recipe.view
+        view = predictor.model.config.view
         x, y, width, height = view.crop or (0, 0, view.size, view.size)
         pixels = np.random.default_rng(0).integers(
             0, 256, (y + height, x + width, view.channels or 3), np.uint8

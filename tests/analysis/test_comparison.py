@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from featcomb_app import FeatcombError
 from featcomb_app.analysis.matrices import read_matrices
 from featcomb_app.analysis.splits import random_splits
-from featcomb_app.learning.rivals.combiners import COMBINERS
+from featcomb_app.learning.baselines.combiners import COMBINERS
 from tests.command import error_of, featcomb, featcomb_json
 
 LABELS = np.repeat(np.arange(3), 20)

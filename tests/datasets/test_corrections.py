@@ -3,9 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from featcomb_app.datasets.corrections import decision_rows
-from featcomb_app.datasets.examples import Decision, Tags
+from featcomb_app.datasets.examples import Decision
+from featcomb_app.datasets.label_rows import earlier_rows
 from featcomb_app.errors import FeatcombError
+from featcomb_app.tasks.labels import Tags
 from tests.datasets.labelled import LABEL_HEADER, dataset, labels
 
 MENDED = {"cat/a.png": "dog", "dog/b.png": "dog", "new/c.png": "cat"}
@@ -19,7 +20,7 @@ def project(write):
 @pytest.fixture
 def corrections(write):
     def corrections(name, *rows, earlier=()):
-        lines = [",".join(row.values()) for row in decision_rows(earlier)]
+        lines = [",".join(row.values()) for row in earlier_rows(earlier)]
         lines += [f"{path},{label},0.5,ok,,guess,{mark[0] if mark else 'yes'}" for path, label, *mark in rows]
         return write(name, text=LABEL_HEADER + "\n".join(lines))
 

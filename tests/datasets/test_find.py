@@ -2,7 +2,7 @@ import pytest
 from PIL import Image
 
 from featcomb_app.datasets.find import find_images
-from featcomb_app.datasets.reading import read_examples
+from featcomb_app.datasets.reading import read_dataset
 from featcomb_app.errors import FeatcombError
 
 
@@ -59,7 +59,7 @@ def test_links_do_not_mix_classes(tmp_path):
     link(data / "fox", tmp_path / "elsewhere")
     for name, target in [("cat/d", "dog"), ("dog/c", "cat"), ("cat/up", "."), ("loop", "."), ("fox/up", ".")]:
         link(data / name, data / target)
-    names = [image.name for image in read_examples([data], purpose="train")]
+    names = [image.name for image in read_dataset([data], purpose="train").examples]
     assert names == ["cat/a.png", "dog/b.png", "fox/c.png"]
 
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from featcomb_app.datasets.examples import label_text
-from featcomb_app.datasets.numerals import read_numbers
 from featcomb_app.errors import FeatcombError
+from featcomb_app.tasks.labels import label_text
+from featcomb_app.tasks.numerals import read_numbers
 from tests.datasets.labelled import labels
 
 

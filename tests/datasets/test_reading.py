@@ -1,7 +1,7 @@
 import pytest
 
 from featcomb_app.datasets.examples import Reading
-from featcomb_app.datasets.reading import read_examples, read_splits
+from featcomb_app.datasets.reading import read_dataset, read_splits
 from featcomb_app.errors import FeatcombError
 from tests.datasets.labelled import LABEL_HEADER, labels
 
@@ -44,7 +44,7 @@ def test_groups_come_from_subfolders_or_a_column(write):
     write("l.csv", text="path,label,Group\nd/cat/a.png,cat,\nd/cat/ann/x/b.png,cat,\nd/dog/bob/c.png,dog,7")
 
     def groups(data, **options):
-        return [image.group for image in read_examples([data], Reading(**options), purpose="train")]
+        return [image.group for image in read_dataset([data], Reading(**options), purpose="train").examples]
 
     assert groups("d") == [None, None, None]
     assert groups("d", group_by_subfolder=True) == [None, "ann", "bob"]
@@ -64,7 +64,7 @@ def test_groups_come_from_subfolders_or_a_column(write):
 )
 def test_lists_as_people_save_them(write, text):
     write("d/i/a, b.png", "d/i/é.png")
-    images = read_examples([write("d/list.csv", text=text)], purpose="train")
+    images = read_dataset([write("d/list.csv", text=text)], purpose="train").examples
     assert [image.label for image in images] == ["007", "NA"]
     assert all(image.source.is_file() for image in images)
 

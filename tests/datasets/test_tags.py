@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from featcomb_app.datasets.examples import Tags
 from featcomb_app.errors import FeatcombError
+from featcomb_app.tasks.labels import Tags
 from tests.datasets.labelled import dataset, labels
 
 

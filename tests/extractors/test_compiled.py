@@ -1,4 +1,6 @@
+import ast
 import os
+import re
 import subprocess
 import sys
 
@@ -48,3 +50,46 @@ def test_a_loop_runs_where_nothing_can_be_written(run, tmp_path):
     (tmp_path / "__pycache__").touch()
     (tmp_path / "home").touch()
     assert run() == (6, True)
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+@pytest.mark.parametrize("kept", [0, 0.5])
+def test_a_damaged_cache_file_is_made_again(run, tmp_path, suffix, kept):
+    run()
+    (file,) = tmp_path.rglob(f"*.{suffix}")
+    os.truncate(file, int(kept * file.stat().st_size))
+    assert [run(), run()] == [(6, True), (6, False)]
+
+
+def test_no_loop_uses_a_loop_or_a_constant_of_another_file(pytestconfig):
+    """Numba would keep running the old code after that file was edited."""
+    loops = 0
+    for package in ("extractors", "featcomb_app"):
+        for path in (pytestconfig.rootpath / package).rglob("*.py"):
+            tree = ast.parse(path.read_text(encoding="utf-8"))
+            foreign = names_from_other_files(tree)
+            for function in (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)):
+                if {"compiled", "subroutine"} & set(map(ast.unparse, function.decorator_list)):
+                    loops += 1
+                    assert not foreign & names_in(*function.body, *function.args.defaults), (
+                        path,
+                        function.name,
+                    )
+    assert loops > 40
+
+
+def names_in(*nodes):
+    return {one.id for node in nodes for one in ast.walk(node) if isinstance(one, ast.Name)}
+
+
+def names_from_other_files(tree):
+    """Those that are imported from the project, and the constants that are computed from them."""
+    foreign = set()
+    for node in tree.body:
+        if isinstance(node, ast.Import | ast.ImportFrom) and re.search(
+            "extractors|featcomb_app", ast.unparse(node)
+        ):
+            foreign |= {(alias.asname or alias.name).split(".")[0] for alias in node.names}
+        elif isinstance(node, ast.Assign | ast.AnnAssign) and node.value and foreign & names_in(node.value):
+            foreign |= names_in(*getattr(node, "targets", None) or [node.target])
+    return foreign

@@ -30,7 +30,7 @@ def test_any_shape_gives_finite_values_of_one_length(learned, rows, columns, kin
     pixels = photo_like(4 * rows, 4 * columns)
     frame = Frame({"gray": pixels[..., 0].copy(), "colour": pixels, "black": 0 * pixels}[kind], learned)
     usual = Frame(photo_like(), learned)
-    frame.close_look, usual.close_look = (frame, 0.0), (usual, 1.0)
+    frame.crop, usual.crop = (frame, 0.0), (usual, 1.0)
     for name, entry in EVERY.items():
         values = entry.compute(frame)
         assert np.isfinite(values).all() and values.shape == entry.compute(usual).shape, name

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import featcomb_app
 from featcomb_app.features.cache import Cache
+from featcomb_app.features.config import FeatureConfig
 from featcomb_app.features.distance_cache import remembered_distances
-from featcomb_app.features.recipe import Recipe
 from featcomb_app.learning.kernels.kernel import KERNELS
 from featcomb_app.model.file import model_digest
 from tests.command import featcomb
@@ -29,9 +29,11 @@ def data(tmp_path):
 
 @pytest.fixture
 def extracted(monkeypatch):
-    images, extract = [], Recipe.extract
+    images, extract = [], FeatureConfig.extract
     monkeypatch.setattr(
-        Recipe, "extract", lambda recipe, batch, *rest: images.extend(batch) or extract(recipe, batch, *rest)
+        FeatureConfig,
+        "extract",
+        lambda config, batch, *rest: images.extend(batch) or extract(config, batch, *rest),
     )
     return images
 

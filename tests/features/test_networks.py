@@ -14,8 +14,8 @@ import numpy as np
 import pytest
 
 import featcomb_app
-from extractors import pretrained
 from extractors.errors import FeatureError
+from extractors.networks import pretrained
 from featcomb_app.features import networks
 from tests.command import error_of, featcomb, featcomb_json
 from tests.pictures import photo_like

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from featcomb_app.errors import FeatcombError
 from featcomb_app.labelling.sorting import RECORD, Sorter, folder_name
-from featcomb_app.model.prediction import Prediction
+from featcomb_app.tasks.prediction import Prediction
+from featcomb_app.tasks.registry import CLASSES, TASKS
 
 labels = st.text("./\\:%2E a\n", max_size=5) | st.text(min_size=100, max_size=130)
 
@@ -43,20 +44,20 @@ def test_nothing_is_overwritten_or_copied_twice(tmp_path, source):
     (folder := tmp_path / "sorted" / "cat").mkdir(parents=True)
     (folder / "a.png").write_bytes(b"other")
     for _ in range(2):
-        Sorter(folder.parent, link=False).place(Prediction(str(source), "cat", 1, "ok"), "a.png")
+        Sorter(folder.parent, CLASSES, link=False).place(Prediction(str(source), "cat", 1, "ok"), "a.png")
     contents = {path.name: path.read_bytes() for path in folder.iterdir()}
     assert contents == {"a.png": b"other", "a (2).png": b"image"}
 
 
 def test_links_lead_to_the_source(tmp_path, source, links_allowed):
-    Sorter(tmp_path / "sorted", link=True).place(Prediction(str(source), "cat", 1, "ok"), "a.png")
+    Sorter(tmp_path / "sorted", CLASSES, link=True).place(Prediction(str(source), "cat", 1, "ok"), "a.png")
     assert {path.name for path in (tmp_path / "sorted").iterdir()} == {"cat", RECORD}
     placed = tmp_path / "sorted" / "cat" / "a.png"
     assert placed.is_symlink() and placed.samefile(source)
 
 
 def test_a_class_folder_that_links_outside_is_refused(tmp_path, source, links_allowed):
-    sorter = Sorter(tmp_path / "sorted", link=False)
+    sorter = Sorter(tmp_path / "sorted", CLASSES, link=False)
     (tmp_path / "sorted" / "cat").symlink_to(tmp_path, target_is_directory=True)
     with pytest.raises(FeatcombError, match="leads out"):
         sorter.place(Prediction(str(source), "cat", 1, "ok"), "a.png")
@@ -64,7 +65,7 @@ def test_a_class_folder_that_links_outside_is_refused(tmp_path, source, links_al
 
 def sort(source, label, status="ok", *, link=False, task="classes"):
     root = source.parent / "sorted"
-    Sorter(root, link=link, task=task).place(Prediction(str(source), label, 1, status), "a.png")
+    Sorter(root, TASKS[task], link=link).place(Prediction(str(source), label, 1, status), "a.png")
     return sorted(path.relative_to(root).as_posix() for path in root.rglob("*.png"))
 
 

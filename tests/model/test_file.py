@@ -88,10 +88,22 @@ def test_a_migrated_model_is_whole_and_can_be_saved_again(preset, scratch):
     model = featcomb_app.load(SAVED / f"{preset}.model")
     assert model.model.training.names == manifest["settings"]["stored_names"]
     assert model.summary.estimated_accuracy == manifest["settings"]["summary"]["estimated_accuracy"]
-    assert len(model.model.recipe.arrays()) == sum(name.startswith("vocabulary/") for name in arrays)
+    assert len(model.model.config.arrays()) == sum(name.startswith("vocabulary/") for name in arrays)
     scratch.unlink(missing_ok=True)
     model.save(scratch)
-    assert contents(scratch)[0]["version"] == 2 and answers(featcomb_app.load(scratch)) == answers(model)
+    assert contents(scratch)[0]["version"] == 3 and answers(featcomb_app.load(scratch)) == answers(model)
+
+
+@pytest.mark.parametrize("name", format2.NAMES)
+def test_a_model_of_format_2_is_the_same_once_saved_again(name, tmp_path):
+    manifest, _ = contents(format2.FOLDER / f"{name}.model")
+    model = featcomb_app.load(format2.FOLDER / f"{name}.model")
+    model.save(tmp_path / "model")
+    again = featcomb_app.load(tmp_path / "model")
+    saved = contents(tmp_path / "model")[0]["settings"]
+    for field in ("summary", "names", "labels", "decisions", "conditions", "inspector", "view"):
+        assert saved[field] == manifest["settings"][field]
+    assert format2.answers(again, name) == format2.answers(model, name)
 
 
 def test_a_model_holds_no_absolute_path_and_survives_a_round_trip(model_path, train_folder, tmp_path):
@@ -145,9 +157,14 @@ def test_any_forged_setting_is_refused_or_sound(scratch, value):
         assert is_refused_or_sound(forge(scratch, manifest, arrays)), (route, last)
 
 
-@pytest.mark.parametrize("name", ["tags", "number", "anomaly"])
-def test_any_forged_setting_of_another_task_is_refused_or_sound(scratch, name):
-    original, arrays = contents(format2.FOLDER / f"{name}.model")
+@pytest.mark.parametrize(
+    ("name", "is_migrated"), [("tags", False), ("number", True), ("anomaly", False), ("defects", True)]
+)
+def test_any_forged_setting_of_another_task_is_refused_or_sound(tmp_path, scratch, name, is_migrated):
+    path = format2.FOLDER / f"{name}.model"
+    if is_migrated:
+        write_model(read_model(path), path := tmp_path / "model")
+    original, arrays = contents(path)
     for *route, last in places(original["settings"]):
         for value in (None, -1, 1e300, []):
             manifest = copy.deepcopy(original)
@@ -180,7 +197,7 @@ def test_refusals_name_their_cause(scratch):
     huge = {"arrays": manifest["arrays"] | {"offsets": {"dtype": "<f4", "shape": [10**9, 10**9]}}}
     objects = {"arrays": manifest["arrays"] | {"offsets": {"dtype": "|O", "shape": [3]}}}
     for change, cause in (
-        ({"version": 3}, "newer model format"),
+        ({"version": 4}, "newer model format"),
         (huge, "arrays claim"),
         (objects, "dtype"),
         ({"digest": "0"}, "checksum"),
@@ -211,9 +228,7 @@ def test_a_failed_save_keeps_the_earlier_model(tmp_path):
     model = read_model(ORIGINAL)
     write_model(model, tmp_path / "model")
     with pytest.raises(ValueError, match="JSON"):
-        write_model(
-            replace(model, calibration=msgspec.structs.replace(model.calibration, sharpness=np.inf)),
-            tmp_path / "model",
-        )
+        calibration = msgspec.structs.replace(model.head.calibration, sharpness=np.inf)
+        write_model(replace(model, head=replace(model.head, calibration=calibration)), tmp_path / "model")
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
     assert model_digest(read_model(tmp_path / "model")) == model_digest(model)

@@ -11,7 +11,7 @@ import featcomb_app
 from extractors.frame import Frame
 from extractors.names import feature
 from featcomb_app import FeatcombError
-from featcomb_app.features.recipe import stacked
+from featcomb_app.features.config import stacked
 from featcomb_app.images.decode import decode
 from featcomb_app.learning.kernels.kernel import KERNELS
 from featcomb_app.learning.solvers.svm import fit_svm
@@ -88,13 +88,13 @@ def test_only_the_selected_features_are_computed(train_folder, monkeypatch):
     )
 
 
-def test_folded_weights_score_as_the_kernel_does(train_folder):
+def test_primal_weights_score_as_the_kernel_does(train_folder):
     model = featcomb_app.train(train_folder, features="quick_fv", preset="paper").model
-    (part,), recipe = model.machine.parts, model.recipe
+    (part,), config = model.head.base_kernels, model.config
 
     def features(sources):
         return stacked(
-            recipe.extract([decode(source, recipe.view) for source in sources], [part.name]), [part.name]
+            config.extract([decode(source, config.view) for source in sources], [part.name]), [part.name]
         )
 
     stored, new = (
@@ -108,7 +108,9 @@ def test_folded_weights_score_as_the_kernel_does(train_folder):
     among = part.weighted_kernel(part.kernel.pairwise_distances(stored[part.name]))
     bias = fit_svm(among, labels, 3)[1]
     np.testing.assert_allclose(
-        Scorer(model.machine)(new.get, 1).total, rows @ model.machine.coefficients + bias, atol=0.02
+        Scorer(model.head.classifier)(new.get, 1).total,
+        rows @ model.head.classifier.coefficients + bias,
+        atol=0.02,
     )
 
 
@@ -119,10 +121,9 @@ def test_an_explanation_names_the_image_itself_and_adds_up(model, train_folder):
         "checks",
     )
     assert prediction.explanation.features.keys() == set(model.summary.selected)
-    machine = replace(model.model.machine, bias=np.zeros_like(model.model.machine.bias))
-    (unbiased,) = Predictor(replace(model.model, machine=machine)).classify(
-        texture("checks", 300), explain=True
-    )
+    head = model.model.head
+    head = replace(head, classifier=replace(head.classifier, bias=np.zeros_like(head.classifier.bias)))
+    (unbiased,) = Predictor(replace(model.model, head=head)).classify(texture("checks", 300), explain=True)
     first, second, _ = unbiased.top.values()
     assert sum(unbiased.explanation.features.values()) == pytest.approx(np.log(first / second), abs=1e-3)
 
@@ -130,7 +131,7 @@ def test_an_explanation_names_the_image_itself_and_adds_up(model, train_folder):
 def test_the_neighbours_shown_are_the_nearest_whatever_the_batch(model, monkeypatch):
     images = labelled(texture, TEXTURES, range(300, 304))[0]
     shown = [one.explanation.neighbours for one in model.classify(images, explain=True, jobs=1)]
-    monkeypatch.setattr("featcomb_app.model.answering.NEIGHBOURS_SHOWN", 10**6)
+    monkeypatch.setattr("featcomb_app.model.postprocessing.NEIGHBOURS_SHOWN", 10**6)
     for image, nearest in zip(images, shown, strict=True):
         everyone = model.classify(image, explain=True)[0].explanation.neighbours
         assert len(everyone) == model.summary.stored_images

@@ -11,7 +11,7 @@ import pytest
 import featcomb_app
 from featcomb_app import FeatcombError
 from featcomb_app.model.file import model_digest
-from featcomb_app.model.predictor import Request
+from featcomb_app.model.postprocessing import Request
 from featcomb_app.parallel import cluster
 from tests.command import error_of, featcomb
 from tests.pictures import texture_folder

@@ -4,10 +4,12 @@ import numpy as np
 from PIL import Image
 
 from featcomb_app.analysis import results
-from featcomb_app.labelling.digest import LabellingDigest
-from featcomb_app.learning.targets.metrics import Threshold, number_figures
-from featcomb_app.model.prediction import Prediction
-from featcomb_app.model.summary import ClassRecall, CurvePoint, FeatureScore, TrainingSummary
+from featcomb_app.labelling.tally import Tally
+from featcomb_app.learning.targets.metrics import ClassRecall, Threshold, number_figures
+from featcomb_app.model.summary import CurvePoint, FeatureScore, TrainingSummary
+from featcomb_app.tasks import evaluations
+from featcomb_app.tasks.prediction import Prediction
+from featcomb_app.tasks.registry import CLASSES
 
 AWKWARD = ["<script>", '"a,b"', "=1+1", "$x^$", "猫", "قطة", "</script><b id='injected'>"]
 FEATURES = ["sift", "hog360", "gist", "lbp", "gvh"]
@@ -57,20 +59,20 @@ def summary(classes):
 def evaluation(classes, paths):
     counts = np.random.default_rng(0).poisson(4 / len(classes), (len(classes),) * 2)
     np.fill_diagonal(counts, 20)
-    return results.Evaluation(
+    return evaluations.ClassEvaluation(
         images=int(counts.sum()),
         accuracy=0.84,
         mean_class_accuracy=0.83,
         per_class={
-            name: results.ClassScores(24, 0.9 if n else None, 0.8, 0.85 - n % 5 / 10)
+            name: evaluations.ClassScores(24, 0.9 if n else None, 0.8, 0.85 - n % 5 / 10)
             for n, name in enumerate(classes)
         },
         classes=classes,
         confusion=counts.tolist(),
         calibration_error=0.03,
-        calibration=[results.CalibrationBin(n / 10, n / 10 - n % 3 / 30, 5 * n) for n in range(3, 10)],
+        calibration=[evaluations.CalibrationBin(n / 10, n / 10 - n % 3 / 30, 5 * n) for n in range(3, 10)],
         thresholds=THRESHOLDS,
-        mistakes=[results.Mistake(path, classes[0], classes[1], 0.9) for path in paths],
+        mistakes=[evaluations.Mistake(path, classes[0], classes[1], 0.9) for path in paths],
         trained_on=2,
         unknown_classes={"unseen": 4},
         skipped=[results.Skipped("bad\udcff.jpg", "not an image")],
@@ -81,13 +83,13 @@ def number_evaluation(paths):
     """Only the first answer's interval misses its year."""
     errors = [4.2] + [1.0] * (len(paths) - 1)
     answers = [
-        results.NumberAnswer(path, 2000 + n, *(2000 + n + error + reach for reach in (0, -3, 3)))
+        evaluations.NumberAnswer(path, 2000 + n, *(2000 + n + error + reach for reach in (0, -3, 3)))
         for n, (path, error) in enumerate(zip(paths, errors, strict=True))
     ]
     table = np.array([(one.label, one.predicted, one.low, one.high) for one in answers])
     figures = vars(number_figures(table[:, 0], table[:, 1:], are_grades=False))
     basis = {"images": len(paths), "trained_on": 0, "unknown_classes": {}, "skipped": []}
-    return results.NumberEvaluation(task="number", answers=answers, **basis, **figures)
+    return evaluations.NumberEvaluation(task="number", answers=answers, **basis, **figures)
 
 
 def audit(classes, paths):
@@ -127,7 +129,7 @@ def comparison(methods, sizes):
 
 def digest(classes, paths):
     """Confidence rises along ``paths``, and the runner-up is the next class."""
-    made = LabellingDigest()
+    made = Tally(CLASSES)
     for n, path in enumerate(paths):
         label, confidence = classes[n % len(classes)], 0.5 + n / len(paths) / 2
         top = {label: confidence, classes[(n + 1) % len(classes)]: 1 - confidence}

@@ -8,15 +8,17 @@ import pytest
 from PIL import Image
 from selenium.webdriver.common.by import By
 
-from featcomb_app.analysis.advice.advice import Inputs
 from featcomb_app.analysis.results import Audit
-from featcomb_app.labelling.digest import LabellingDigest
-from featcomb_app.model.evidence import EvidenceMap
-from featcomb_app.model.prediction import Prediction, Region
-from featcomb_app.model.summary import ClassRecall, Inspection
+from featcomb_app.inspection.decision import Inspection
+from featcomb_app.inspection.heatmaps import Heatmap
+from featcomb_app.labelling.tally import Tally
+from featcomb_app.learning.targets.metrics import ClassRecall
 from featcomb_app.reports import confusion, pages, thumbnails
+from featcomb_app.reports.advice.advice import Inputs
 from featcomb_app.reports.context import PageContext
 from featcomb_app.reports.overlays import with_overlays
+from featcomb_app.tasks.prediction import Prediction, Region
+from featcomb_app.tasks.registry import CLASSES
 from tests.browser import find
 from tests.pictures import save
 from tests.reports import records
@@ -143,20 +145,20 @@ def test_numbers_are_plotted_against_the_truth(show, tmp_path):
     assert "Labelled 2000\nPredicted 2,004.2 (2,001.2 to 2,007.2)" in find(page, ".card")[0].text
 
 
-def test_a_map_and_its_box_lie_over_an_image_that_did_not_pass(tmp_path):
+def test_a_heatmap_and_its_box_lie_over_an_image_that_did_not_pass(tmp_path):
     path, cells = (
         str(save(np.full((400, 600), 128, np.uint8), tmp_path / "a.png")),
         np.zeros((4, 6), np.float32),
     )
     cells[1, 4] = 1
     evidence, regions = (
-        EvidenceMap(cells, (0, 0, 600, 400), (400, 600), (450, 150)),
+        Heatmap(cells, (0, 0, 600, 400), (400, 600), (450, 150)),
         [Region((100, 200, 99, 99), 1)],
     )
     trained = replace(records.summary(["crack", "good"]), inspection=Inspection("good"))
 
     def redness_and_yellowness(label):
-        answer = Prediction(path, label, 0.9, "ok", regions=regions, evidence=evidence)
+        answer = Prediction(path, label, 0.9, "ok", regions=regions, heatmap=evidence)
         source = with_overlays([answer], PageContext(inputs=Inputs(trained=trained)))(path).source
         picture = Image.open(io.BytesIO(base64.b64decode(source.split(",")[1]))).resize((600, 400))
         red, green, blue = np.asarray(picture, int).transpose(2, 0, 1)
@@ -171,7 +173,7 @@ def test_pages_with_nothing_to_review(show):
     assert "no doubtful label" in text
     assert "Leaks" not in text
     assert "Download" not in text
-    assert "0 images" in text_of(show(pages.labelling_page(LabellingDigest(), ["a", "b"])))
+    assert "0 images" in text_of(show(pages.labelling_page(Tally(CLASSES), ["a", "b"])))
 
 
 @pytest.mark.parametrize(("sizes", "drawn"), [([None], False), ([10], False), ([5, 10], True)])

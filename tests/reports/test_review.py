@@ -10,15 +10,17 @@ import pytest
 from PIL import Image
 from selenium.webdriver import Keys
 
-from featcomb_app.datasets.examples import Decision, Reading, label_text
-from featcomb_app.datasets.reading import read_examples
+from featcomb_app.datasets.examples import Decision, Reading
+from featcomb_app.datasets.reading import read_dataset
 from featcomb_app.datasets.spreadsheet import as_text
 from featcomb_app.images.view import View
-from featcomb_app.labelling.digest import LabellingDigest
-from featcomb_app.model.prediction import Prediction
+from featcomb_app.labelling.tally import Tally
 from featcomb_app.reports.context import PageContext
 from featcomb_app.reports.pages import audit_page, labelling_page
 from featcomb_app.reports.thumbnails import Thumbnails
+from featcomb_app.tasks.labels import label_text
+from featcomb_app.tasks.prediction import Prediction
+from featcomb_app.tasks.registry import TASKS
 from tests.browser import click, find, press
 from tests.command import rows_of
 from tests.pictures import save
@@ -38,7 +40,7 @@ def page(show, paths):
 
 
 def trained_on(file, task="classes"):
-    examples = read_examples([file], Reading(task=task), purpose="train")
+    examples = read_dataset([file], Reading(task=TASKS[task]), purpose="train").examples
     return {image.source.name: label_text(image.label) for image in examples}
 
 
@@ -119,10 +121,10 @@ def test_decisions_outlast_a_reload_and_rounds_add_up(show, paths, downloaded):
     ],
 )
 def test_tags_and_numbers(task, answer, keys, labels, show, paths, downloaded):
-    digest = LabellingDigest(task)
+    digest = Tally(TASKS[task])
     for path in paths[:3]:
         digest.add(replace(Prediction(path, "", 0.7, "ok"), **answer))
-    page = show(labelling_page(digest, list(answer.get("top", [])), PageContext(task=task)))
+    page = show(labelling_page(digest, list(answer.get("top", [])), PageContext(task=TASKS[task])))
     press(page, Keys.RIGHT, *keys, "d")
     assert list(trained_on(downloaded(), task).values()) == labels
 

@@ -1,7 +1,5 @@
 import logging
-import os
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,8 +10,8 @@ import featcomb_app
 from extractors.names import feature
 from featcomb_app import FeatcombError, ImageClassifier
 from featcomb_app.features import store
-from featcomb_app.features.decoys import decoy
-from featcomb_app.features.recipe import stacked
+from featcomb_app.features.config import stacked
+from featcomb_app.features.synthetic_outliers import synthetic_outlier
 from featcomb_app.images.decode import decode
 from featcomb_app.learning.methods import Method
 from featcomb_app.learning.solvers import landmarks
@@ -108,8 +106,8 @@ def test_a_small_defect_in_a_large_frame(caplog):
 
 
 @pytest.mark.parametrize("relation", ["copies", "groups"])
-def test_related_images_do_not_flatter_the_estimate(relation):
-    scenes = [photo_like(56, 56, seed) for seed in range(24)]
+def test_grouped_images_do_not_inflate_the_estimate(relation):
+    scenes = [photo_like(56, 56, seed) for seed in range(160)]
     if relation == "copies":
         images = [
             np.asarray(Image.fromarray(scene).resize((side, side)))
@@ -118,50 +116,50 @@ def test_related_images_do_not_flatter_the_estimate(relation):
         ]
     else:
         # Nothing in the pixels links a group's images but their colour.
-        tints = np.random.default_rng(0).uniform(0.2, 1, (24, 3))
-        images = [(texture("blobs", at)[..., None] * tints[at // 3]).astype(np.uint8) for at in range(72)]
-    scene_of = np.repeat(np.arange(24), 3)
+        tints = np.random.default_rng(0).uniform(0.2, 1, (160, 3))
+        images = [(texture("blobs", at)[..., None] * tints[at // 3]).astype(np.uint8) for at in range(480)]
+    scene_of = np.repeat(np.arange(160), 3)
     summary = fit(
         images, scene_of % 2, scene_of if relation == "groups" else None, features=f"{FEW},colour"
     ).summary
-    assert summary.accuracy_interval[0] < 0.5
+    assert summary.estimated_accuracy < 0.6  # On 160 scenes, chance is 50% give or take 4.
     if relation == "groups":
         assert fit(images, scene_of % 2, features=f"{FEW},colour").summary.estimated_accuracy > 0.75
 
 
 def test_unfamiliar_images_keep_their_best_label(model_path):
     model = featcomb_app.load(model_path)
-    strangers = model.classify(
-        [np.zeros((48, 48), np.uint8), arrow("left", 0), np.full((1, 1), 200, np.uint8)]
-    )
-    assert all(one.status == "unfamiliar" and one.label in TEXTURES for one in strangers)
+    foreign = model.classify([np.zeros((48, 48), np.uint8), arrow("left", 0), np.full((1, 1), 200, np.uint8)])
+    assert all(one.status == "unfamiliar" and one.label in TEXTURES for one in foreign)
     familiar = model.classify(labelled(texture, TEXTURES, range(200, 240))[0])
     assert np.mean([one.status == "unfamiliar" for one in familiar]) < 0.1
 
 
-def test_the_novelty_detector_tells_decoys_from_new_images_of_the_classes(model_path):
+def test_the_novelty_detector_tells_outliers_from_new_images_of_the_classes(model_path):
     model = featcomb_app.load(model_path).model
     images = labelled(texture, TEXTURES, range(200, 210))[0]
-    images += [decoy(image, np.random.default_rng(at)) for at, image in enumerate(images)]
+    images += [synthetic_outlier(image, np.random.default_rng(at)) for at, image in enumerate(images)]
     names = model.summary.selected
-    rows = model.recipe.extract([decode(image, model.recipe.view) for image in images], names)
-    real, decoys = Scorer(model.novelty_detector)(stacked(rows, names).get, len(rows)).total.reshape(2, -1)
-    assert np.mean(decoys[:, None] > real) > 0.95
+    rows = model.config.extract([decode(image, model.config.view) for image in images], names)
+    real, outliers = Scorer(model.head.novelty_detector)(stacked(rows, names).get, len(rows)).total.reshape(
+        2, -1
+    )
+    assert np.mean(outliers[:, None] > real) > 0.95
 
 
 def test_a_sample_and_files_on_disk_give_the_exact_fit_of_all_the_images(monkeypatch):
     images, labels = labelled(faint, TEXTURES, range(20))
     ridges, fit_kernel = [], Method.fit
     monkeypatch.setattr("featcomb_app.training.trainer.method_for", lambda preset: Method(sample_size=48))
-    monkeypatch.setattr("featcomb_app.training.drifted_copies.MOST_COPIES", 0)
+    monkeypatch.setattr("featcomb_app.training.augmented_rows.MOST_COPIES", 0)
     monkeypatch.setattr(Method, "fit", lambda *given: ridges.append(given[3].ridge) or fit_kernel(*given))
     in_memory = fit(images, labels, features=FEW).model
     monkeypatch.setattr(store, "IN_MEMORY_BYTES", 0)
     assert model_digest(fit(images, labels, features=FEW).model) == model_digest(in_memory)
 
-    recipe, parts, names = in_memory.recipe, in_memory.machine.parts, in_memory.summary.selected
-    pixels = [decode(image, recipe.view) for image in images + labelled(faint, TEXTURES, range(50, 53))[0]]
-    values = stacked(recipe.extract(pixels, names), names)
+    config, parts, names = in_memory.config, in_memory.head.base_kernels, in_memory.summary.selected
+    pixels = [decode(image, config.view) for image in images + labelled(faint, TEXTURES, range(50, 53))[0]]
+    values = stacked(config.extract(pixels, names), names)
     kernel = OFFSET + sum(
         part.weighted_kernel(part.kernel.pairwise_distances(feature(part.name).unpack(values[part.name])))
         for part in parts
@@ -172,7 +170,7 @@ def test_a_sample_and_files_on_disk_give_the_exact_fit_of_all_the_images(monkeyp
         .fit(kernel[:60, :60], targets)
         .predict(kernel[60:, :60])
     )
-    np.testing.assert_allclose(Scorer(in_memory.machine)(values.get, 69).total[60:], exact, atol=0.01)
+    np.testing.assert_allclose(Scorer(in_memory.head.classifier)(values.get, 69).total[60:], exact, atol=0.01)
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
@@ -206,7 +204,7 @@ def test_plain_frames_of_one_camera_are_told_by_brightness():
         )
 
     model = fit(*labelled(frame, ["dim", "bright"], range(8)))
-    assert model.model.recipe.view.intensity_range is not None
+    assert model.model.config.view.intensity_range is not None
     assert accuracy(model, *labelled(frame, ["dim", "bright"], range(20, 25))) == 1
 
 
@@ -239,20 +237,3 @@ def test_a_coding_is_saved_in_the_model(train_folder, test_folder, tmp_path, cod
     model = featcomb_app.load(tmp_path / "model")
     assert model.summary.selected == [f"sift:{coding}:sum:16"]
     assert model.predict(test_folder / "checks" / "checks-100.png") == "checks"
-
-
-@pytest.mark.slow
-@pytest.mark.skipif("FEATCOMB_DATASETS" not in os.environ, reason="needs the benchmark sets")
-@pytest.mark.parametrize(
-    ("name", "preset", "least"),
-    [("eurosat", "default", 0.82), ("scene15/train", "paper", 0.66), ("flower17", "fast", 0.68)],
-)
-def test_accuracy_on_real_images(name, preset, least):
-    classes = [
-        sorted(folder.iterdir()) for folder in sorted(Path(os.environ["FEATCOMB_DATASETS"], name).iterdir())
-    ]
-    train, test = (
-        [path for paths in classes for path in paths[part]] for part in (slice(0, 60, 3), slice(1, 60, 6))
-    )
-    model = fit(train, [path.parent.name for path in train], preset=preset)
-    assert accuracy(model, test, [path.parent.name for path in test]) >= least

@@ -1,4 +1,4 @@
-"""The kernels. Each knows its distance, its scale d0, and whether it folds into plain weights."""
+"""The kernels. Each knows its distance, its scale d0, and whether it has primal weights."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
@@ -28,8 +28,8 @@ class Kernel(ABC):
 
     scale: float = 1.0
 
-    #: Whether a machine's stored rows can be summed into one row of weights an output.
-    folds: ClassVar[bool] = False
+    #: Whether a model's stored rows can be summed into one row of weights an output.
+    has_primal_weights: ClassVar[bool] = False
     #: How many reference rows are best taken at a time, and the values compared in a millisecond.
     strip_width: ClassVar[int] = 1024
     rate: ClassVar[float] = 4e7
@@ -46,8 +46,8 @@ class Kernel(ABC):
         return replace(self, scale=mean if mean > 1e-5 else 1.0)
 
     def cost(self, length: int, *, stored: int, outputs: int) -> float:
-        """Rough milliseconds to compare one image with the stored ones, or with the folded weights."""
-        return (outputs + 4 if self.folds else stored) * length / self.rate
+        """Rough milliseconds to compare one image with the stored ones, or with the primal weights."""
+        return (outputs + 4 if self.has_primal_weights else stored) * length / self.rate
 
     @abstractmethod
     def reference(self, fixed: NDArray) -> Reference: ...
@@ -124,7 +124,7 @@ class AngularKernel(EuclideanKernel):
 class LinearKernel(AngularKernel):
     """The chord of ``exp(-d / d0)`` from 0 to d0, which puts it on one scale with the others."""
 
-    folds = True
+    has_primal_weights = True
 
     def __call__(self, distances: Floats) -> Floats:
         distances *= np.float32(-self.gain / 2)

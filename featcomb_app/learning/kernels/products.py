@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractors.arrays import Floats
-from extractors.compiled import compiled
+from extractors.compiled import compiled, subroutine
 from featcomb_app.learning.blocks import blocks
 
 #: Sums of this many products of bytes are exact in single precision, so every method gives one result.
@@ -56,7 +56,7 @@ def _add_byte_squares(rows: NDArray[np.int8], result: Floats) -> None:
             result[i] += _run_product(rows, i, rows, i, start)
 
 
-@compiled
+@subroutine
 def _run_product(rows: NDArray[np.int8], i: int, others: NDArray[np.int8], j: int, start: int) -> np.float32:
     total = np.int32(0)
     for k in range(np.uint64(start), np.uint64(min(start + _EXACT_RUN, rows.shape[1]))):

@@ -1,4 +1,4 @@
-"""The default form of IAC: a weighted average, judged by the least-squares SVM's leave-one-out loss."""
+"""The default form of IAC: a weighted average, scored by the least-squares SVM's leave-one-out loss."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -21,12 +21,13 @@ from featcomb_app.learning.selection.iac import (
 )
 from featcomb_app.learning.selection.orders import descending
 from featcomb_app.learning.selection.trials import Trials
-from featcomb_app.learning.targets.target import Target, Verdict
+from featcomb_app.learning.targets.target import Performance, Target
 
 LEAVE_ONE_OUT_ORDER = "leave-one-out"
 #: The images that dominant sets are found among.
 DOMINANT_SET_SAMPLE = 250
-BLIND_FOLDS = 3
+#: Selection is repeated without each of so many folds, to measure its optimistic bias.
+BIAS_FOLDS = 3
 #: The share that favoured kernels start with, if they look no worse than most: few images can't show more.
 FAVOURED_SHARE = 0.6
 
@@ -36,18 +37,18 @@ def select(
 ) -> Selection:
     """``favoured`` kernels are known to be strong. Without ``estimate``, the bias is left at zero."""
     kernels, target = trials.kernels, trials.target
-    folds = stratified_folds(target.strata, target.groups, count=BLIND_FOLDS, seed=seed)
+    folds = stratified_folds(target.strata, target.groups, count=BIAS_FOLDS, seed=seed)
     insides = [
-        folds == fold for fold in np.unique(folds) if estimate and target.part(folds != fold).judged.any()
+        folds == fold for fold in np.unique(folds) if estimate and target.subset(folds != fold).scorable.any()
     ]
     few = target.sample(DOMINANT_SET_SAMPLE)
 
-    def score(kernel: Floats) -> tuple[float, Verdict]:
-        return power(kernel[np.ix_(few, few)], target.part(few)), trials.judge(kernel.copy())
+    def score(kernel: Floats) -> tuple[float, Performance]:
+        return power(kernel[np.ix_(few, few)], target.subset(few)), trials.score(kernel.copy())
 
     # None of these waits for another, so they share the cores.
     jobs: list[Callable[[], object]] = [lambda: trials.tuned(starting_weights(kernels, target, favoured))]
-    jobs += [partial(_blind_scores, trials, favoured, inside) for inside in insides]
+    jobs += [partial(_out_of_fold_scores, trials, favoured, inside) for inside in insides]
     jobs += [partial(score, kernel) for kernel in kernels]
     (tuned, weights), *results = mapper(lambda job: job(), jobs)
     powers, singles = zip(*results[len(insides) :], strict=True)
@@ -59,16 +60,16 @@ def select(
         DOMINANT_SET_ORDER: descending(np.array(powers), seed),
     }
     curves = {
-        name: Curve(order, list(mapper(tuned.judge, running_averages(kernels, order, weights))))
+        name: Curve(order, list(mapper(tuned.score, running_averages(kernels, order, weights))))
         for name, order in orders.items()
     }
     winner, peak = LEAVE_ONE_OUT_ORDER, len(kernels)
-    if target.judged.any():
+    if target.scorable.any():
         losses = {
-            (name, count): round(verdict.loss * tuned.caution(kept), 5)
+            (name, count): round(performance.loss * tuned.caution(kept), 5)
             for name, curve in curves.items()
-            for count, (verdict, kept) in enumerate(
-                zip(curve.verdicts, np.cumsum(weights[curve.order]), strict=True), 1
+            for count, (performance, kept) in enumerate(
+                zip(curve.performances, np.cumsum(weights[curve.order]), strict=True), 1
             )
         }
         winner, peak = min(losses, key=losses.__getitem__)
@@ -76,9 +77,9 @@ def select(
 
     selection_bias = np.zeros_like(target.encoded)
     if insides:
-        held_out = tuned.fit(weights).fair_scores
-        for inside, blind in zip(insides, results, strict=False):
-            selection_bias[inside] = held_out[inside] - blind
+        held_out = tuned.fit(weights).debiased_scores
+        for inside, out_of_fold in zip(insides, results, strict=False):
+            selection_bias[inside] = held_out[inside] - out_of_fold
     return Selection(
         weights.astype(np.float32),
         np.array(powers),
@@ -91,13 +92,15 @@ def select(
     )
 
 
-def _blind_scores(trials: Trials, favoured: Sequence[int], inside: NDArray[np.bool_]) -> Floats:
+def _out_of_fold_scores(trials: Trials, favoured: Sequence[int], inside: NDArray[np.bool_]) -> Floats:
     """Held-out scores of some images, under weights that were chosen without them."""
     kernels = among(trials.kernels, np.flatnonzero(~inside))
-    others = trials.target.part(~inside)
-    blind, weights = Trials(kernels, others, trials.costs).tuned(starting_weights(kernels, others, favoured))
-    blind, weights = blind.thinned(weights)
-    return replace(trials, ridge=blind.ridge).fit(weights).fair_scores[inside]
+    others = trials.target.subset(~inside)
+    without_fold, weights = Trials(kernels, others, trials.costs).tuned(
+        starting_weights(kernels, others, favoured)
+    )
+    without_fold, weights = without_fold.thinned(weights)
+    return replace(trials, ridge=without_fold.ridge).fit(weights).debiased_scores[inside]
 
 
 def starting_weights(kernels: Floats, target: Target, favoured: Sequence[int] = ()) -> NDArray[np.float64]:
@@ -110,7 +113,7 @@ def starting_weights(kernels: Floats, target: Target, favoured: Sequence[int] = 
     spreads, agreements = np.array(
         [(np.linalg.norm(one := _centred(kernel, counted)), np.vdot(one, ideal)) for kernel in kernels], float
     ).T
-    if not target.judged.any():
+    if not target.scorable.any():
         agreements = spreads
     # A kernel that hardly varies at all tells nothing, and is not to be magnified.
     weights = np.maximum(agreements, 0) / (spreads**2 + (0.1 * np.median(spreads)) ** 2 + 1e-12)

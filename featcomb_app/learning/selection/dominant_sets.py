@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractors.arrays import Floats, Indices
-from extractors.compiled import compiled
+from extractors.compiled import compiled, subroutine
 
 _MEMBER_WEIGHT = 1e-4
 #: A set is settled when no payoff exceeds a member's by this share.
@@ -75,7 +75,7 @@ def _set_numbers(kernel: Floats, degrees: NDArray[np.float64]) -> Indices:
     return numbers
 
 
-@compiled
+@subroutine
 def _climb(kernel: Floats, barriers: Floats, support: Indices, weights: NDArray, payoffs: Floats) -> int:
     """From all weight on `support[0]` to a local maximum. Returns how many lead `support` and have weight.
 
@@ -112,7 +112,7 @@ def _climb(kernel: Floats, barriers: Floats, support: Indices, weights: NDArray,
     return size
 
 
-@compiled
+@subroutine
 def _highest(values: Floats) -> int:
     """Where the first largest value is. Floats above zero sort as their bits do, and integers vectorise."""
     top = np.int32(-(2**31))

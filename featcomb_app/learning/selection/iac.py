@@ -16,7 +16,7 @@ from featcomb_app.learning.selection.dominant_sets import discriminative_power
 from featcomb_app.learning.selection.orders import ORDERS
 from featcomb_app.learning.solvers.least_squares import RIDGE
 from featcomb_app.learning.solvers.svm import held_out_svm_scores
-from featcomb_app.learning.targets.target import Target, Verdict
+from featcomb_app.learning.targets.target import Performance, Target
 
 FOLDS = 5
 DOMINANT_SET_ORDER = "dominant-set"
@@ -25,8 +25,8 @@ DOMINANT_SET_ORDER = "dominant-set"
 @dataclass(frozen=True)
 class Curve:
     order: Indices
-    #: The verdict after each kernel of the order has been added.
-    verdicts: list[Verdict]
+    #: The performance after each kernel of the order has been added.
+    performances: list[Performance]
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,8 @@ class Selection:
     #: The share of each kernel in the final average.
     weights: Floats
     powers: NDArray[np.float64]
-    #: The verdict on each kernel alone, where it was asked for.
-    singles: list[Verdict] | None
+    #: The performance of each kernel alone, where it was asked for.
+    singles: list[Performance] | None
     curves: dict[str, Curve]
     winner: str
     peak: int
@@ -45,6 +45,13 @@ class Selection:
     ridge: float = RIDGE
     #: The held-out scores at the peak, where selection had to work them out.
     held_out: NDArray | None = None
+
+    @classmethod
+    def given(cls, weights: Floats, ridge: float) -> "Selection":
+        """Weights that were not selected by any labels."""
+        return cls(
+            weights, np.zeros(len(weights)), None, {}, "", len(weights), np.zeros(0, np.float32), ridge
+        )
 
 
 def average(kernels: Floats, weights: NDArray) -> Floats:
@@ -92,22 +99,24 @@ def select(
     powers = np.array(list(mapper(lambda kernel: power(kernel, target), kernels)))
     ranking, equal = ORDERS[order](powers, seed), np.ones(len(kernels), np.float32)
     scores = list(mapper(svm_scorer(target, seed), running_averages(kernels, ranking, equal)))
-    verdicts = [target.judge(held_out) for held_out in scores]
-    peak = _peak(verdicts) if target.judged.any() else len(kernels)
+    performances = [target.score(held_out) for held_out in scores]
+    peak = _peak(performances) if target.scorable.any() else len(kernels)
 
     selection_bias = np.zeros(scores[0].shape, np.float32)
     folds = stratified_folds(target.strata, target.groups, count=FOLDS, seed=seed)
     for inside in (folds == fold for fold in np.unique(folds) if estimate):
-        if (others := target.part(~inside)).judged.any():
-            blind_peak = _peak([others.judge(held_out[~inside]) for held_out in scores])
-            selection_bias[inside] = (scores[peak - 1] - scores[blind_peak - 1])[inside]
-    curves = {DOMINANT_SET_ORDER: Curve(ranking, verdicts)}
+        if (others := target.subset(~inside)).scorable.any():
+            out_of_fold_peak = _peak([others.score(held_out[~inside]) for held_out in scores])
+            selection_bias[inside] = (scores[peak - 1] - scores[out_of_fold_peak - 1])[inside]
+    curves = {DOMINANT_SET_ORDER: Curve(ranking, performances)}
     weights = first(ranking, peak, equal) / peak
     return Selection(
         weights, powers, None, curves, DOMINANT_SET_ORDER, peak, selection_bias, held_out=scores[peak - 1]
     )
 
 
-def _peak(verdicts: list[Verdict]) -> int:
+def _peak(performances: list[Performance]) -> int:
     """How many kernels give the best accuracy. Small sets tie often, and then log loss decides."""
-    return 1 + min(range(len(verdicts)), key=lambda at: (-round(verdicts[at].accuracy, 9), verdicts[at].loss))
+    return 1 + min(
+        range(len(performances)), key=lambda at: (-round(performances[at].accuracy, 9), performances[at].loss)
+    )

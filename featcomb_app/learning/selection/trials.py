@@ -9,7 +9,7 @@ from extractors.arrays import Floats
 from extractors.costs import Costs
 from featcomb_app.learning.selection.iac import average
 from featcomb_app.learning.solvers.least_squares import RIDGE, LeastSquares
-from featcomb_app.learning.targets.target import Target, Verdict
+from featcomb_app.learning.targets.target import Performance, Target
 
 #: Few and bounded steps keep the weights from fitting the noise of a small set.
 WEIGHT_STEPS = 4
@@ -36,13 +36,13 @@ class Trials:
     def fit(self, weights: NDArray) -> LeastSquares:
         return self._solve(average(self.kernels, weights))
 
-    def judge(self, kernel: Floats) -> Verdict:
+    def score(self, kernel: Floats) -> Performance:
         """Overwrites the kernel."""
-        return self.target.judge(self._solve(kernel).fair_scores)
+        return self.target.score(self._solve(kernel).debiased_scores)
 
-    def priced(self, verdict: Verdict, weights: NDArray) -> float:
+    def priced(self, performance: Performance, weights: NDArray) -> float:
         """The loss, raised a little by the cost, so that near a tie the cheaper set is better."""
-        return (verdict.loss + self.target.loss_floor) * self._cost(weights) ** PRICE
+        return (performance.loss + self.target.loss_floor) * self._cost(weights) ** PRICE
 
     def caution(self, kept: float) -> float:
         """A factor on the loss for keeping only this share of the weight: few images mislead by chance."""
@@ -50,7 +50,7 @@ class Trials:
 
     def tuned(self, weights: NDArray) -> tuple["Trials", NDArray]:
         """Better weights, and trials with the ridge that suits them."""
-        if not self.target.judged.any():
+        if not self.target.scorable.any():
             return self, weights
         weights = self._stepped(weights)
         # The power leaves out the weak kernels, whose noise would otherwise stand in for a ridge.
@@ -83,7 +83,7 @@ class Trials:
         """One step of exponentiated gradient descent on the logarithm of the held-out loss."""
         weights, images = weights / weights.sum(), len(self.target.originals)
         fit = self.fit(weights)
-        loss, gradient = self.target.loss_and_gradient(fit.fair_scores)
+        loss, gradient = self.target.loss_and_gradient(fit.debiased_scores)
         by_entry = fit.kernel_gradient(gradient)
         # Without its mean, the kernels' large common part does not drown the rest in rounding.
         by_entry -= by_entry.mean()
@@ -104,7 +104,7 @@ class Trials:
         return best
 
     def _trial(self, weights: NDArray) -> float:
-        return self.priced(self.judge(average(self.kernels, weights)), weights)
+        return self.priced(self.score(average(self.kernels, weights)), weights)
 
     def _solve(self, kernel: Floats) -> LeastSquares:
         return LeastSquares(kernel, self.target, self.ridge)

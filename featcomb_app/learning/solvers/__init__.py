@@ -1,4 +1,4 @@
-"""Kernel machines, each with its held-out scores.
+"""Solvers for kernel models, each with its held-out scores, and logistic regression.
 
 They take a kernel matrix and encoded targets.
 """

@@ -1,19 +1,29 @@
 """The least-squares SVM (kernel ridge regression), with closed-form held-out scores."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from extractors.arrays import Floats, Indices
 from featcomb_app.learning.solvers.cholesky import invert_factor
-from featcomb_app.learning.targets.target import Target
+from featcomb_app.learning.targets.target import Refit, Target
 
 RIDGE = 0.01
 #: A constant added to the kernel, which acts as the bias.
 OFFSET = 1.0
-#: Added for a drifted copy, which may have lost what its label rests on, and so is fitted more loosely.
+#: Added for an augmented copy, which may have lost what its label rests on, and so is fitted more loosely.
 COPY_RIDGE = 0.5
-#: The ridge of a row that is to be scored, but is to have no say in the fit.
-_DEAFENING = 1e5
+#: So large a ridge takes a row out of the fit, and still gives it a held-out score.
+_MASKING_RIDGE = 1e5
+
+
+class Solution(NamedTuple):
+    coefficients: NDArray
+    bias: NDArray
+    held_out: NDArray
+    #: Solves again for other targets, where one factorisation served every output.
+    refit: Refit | None = None
 
 
 def joint_groups(groups: NDArray[np.integer]) -> list[Indices]:
@@ -26,39 +36,46 @@ def joint_groups(groups: NDArray[np.integer]) -> list[Indices]:
 class LeastSquares:
     """A fit to one kernel, which it overwrites. Scores are ``kernel rows @ coefficients + bias``.
 
-    Rows outside ``heard`` have no say in the fit, but get held-out scores as the others do.
+    Rows outside ``training_mask`` are not fitted, but get held-out scores as the others do.
     """
 
     def __init__(
-        self, kernel: Floats, target: Target, ridge: float = RIDGE, heard: NDArray[np.bool_] | None = None
+        self,
+        kernel: Floats,
+        target: Target,
+        ridge: float = RIDGE,
+        training_mask: NDArray[np.bool_] | None = None,
     ) -> None:
-        self._heard = np.ones(len(kernel), bool) if heard is None else heard
+        self._training_mask = np.ones(len(kernel), bool) if training_mask is None else training_mask
+        self._prior = np.float32(0) if target.prior is None else target.prior
         kernel += np.float32(OFFSET)
         slack = np.full(len(kernel), COPY_RIDGE)
         slack[target.originals] = 0
-        np.fill_diagonal(kernel, kernel.diagonal() + slack + _DEAFENING * ~self._heard)
+        np.fill_diagonal(kernel, kernel.diagonal() + slack + _MASKING_RIDGE * ~self._training_mask)
         self._root, self._joint = invert_factor(kernel, ridge), joint_groups(target.groups)
         self._diagonal = np.einsum("ij,ij->j", self._root, self._root)
         self._inverse_blocks = [self._inverse_block(members) for members in self._joint]
         ones = np.ones((len(kernel), 1), np.float32)
-        own = np.bincount(target.shown, self._heard)[target.shown]
+        own = np.bincount(target.image_of, self._training_mask)[target.image_of]
         # The weight that an image's held-out scores would give its own rows, were they any other rows.
         total = 1 - self._divide_by_own_block(self._root.T @ (self._root @ ones))
-        self._say = total * (own / np.maximum(self._heard.sum() - own, 1)).astype(np.float32)[:, None]
+        self._own_weight = (
+            total * (own / np.maximum(self._training_mask.sum() - own, 1)).astype(np.float32)[:, None]
+        )
         self.fit(target.encoded)
 
     def fit(self, targets: Floats) -> Floats:
-        """Returns ``fair_scores``. New targets cost little, as the kernel is already factorised."""
-        solved = self._root.T @ (self._root @ targets)
+        """Returns ``debiased_scores``. New targets cost little, as the kernel is already factorised."""
+        solved = self._root.T @ (self._root @ (targets - self._prior))
         self._residuals = self._divide_by_own_block(solved)
-        self.coefficients = solved * self._heard[:, None]
+        self.coefficients = solved * self._training_mask[:, None]
         self.bias = OFFSET * self.coefficients.sum(axis=0)
         #: Each row's scores under a fit to the rows outside its group.
         self.held_out = targets - self._residuals
         #: Holding an image out leaves its class one short, which on a small set would put mere chance far
         #: below its due. These scores have that mean shortfall added back.
-        self.fair_scores = self.held_out + self._say * (targets - targets.mean(axis=0))
-        return self.fair_scores
+        self.debiased_scores = self.held_out + self._own_weight * (targets - targets.mean(axis=0))
+        return self.debiased_scores
 
     def kernel_gradient(self, score_gradient: Floats) -> Floats:
         """The derivative of a loss by the kernel's entries, given its derivative by the held-out scores."""
@@ -81,19 +98,17 @@ class LeastSquares:
         return divided
 
 
-def fit_trusted(kernel: Floats, target: Target, ridge: float) -> tuple[Floats, Floats, Floats]:
-    """Coefficients, bias and held-out scores, each output fitted only to the labels that it can trust."""
-    trusted = target.trusted(lambda encoded: LeastSquares(kernel.copy(), target, ridge).fit(encoded))
-    patterns: dict[bytes, list[int]] = {}
-    for output, heard in enumerate(trusted.T):
-        patterns.setdefault(heard.tobytes(), []).append(output)
-    coefficients, held_out = np.empty((2, *trusted.shape), np.float32)
-    for outputs in patterns.values():
-        fit = LeastSquares(
-            kernel.copy() if len(patterns) > 1 else kernel, target, ridge, trusted[:, outputs[0]]
-        )
-        coefficients[:, outputs], held_out[:, outputs] = (
-            fit.coefficients[:, outputs],
-            fit.fair_scores[:, outputs],
-        )
-    return coefficients, OFFSET * coefficients.sum(axis=0), held_out
+def fit_least_squares(kernel: Floats, target: Target, ridge: float) -> Solution:
+    """Each output is fitted only to the rows of its training mask. The kernel may be overwritten."""
+    masks = target.training_mask(lambda encoded: LeastSquares(kernel.copy(), target, ridge).fit(encoded))
+    outputs_by_mask: dict[bytes, list[int]] = {}
+    for output, mask in enumerate(masks.T):
+        outputs_by_mask.setdefault(mask.tobytes(), []).append(output)
+    has_one_mask = len(outputs_by_mask) == 1
+    coefficients, held_out = np.empty((2, *masks.shape), np.float32)
+    for outputs in outputs_by_mask.values():
+        fit = LeastSquares(kernel if has_one_mask else kernel.copy(), target, ridge, masks[:, outputs[0]])
+        coefficients[:, outputs] = fit.coefficients[:, outputs]
+        held_out[:, outputs] = fit.debiased_scores[:, outputs]
+    bias = OFFSET * coefficients.sum(axis=0)
+    return Solution(coefficients, bias, held_out, fit.fit if has_one_mask else None)

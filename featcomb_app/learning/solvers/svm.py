@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractors.arrays import Floats
-from extractors.compiled import compiled
+from extractors.compiled import compiled, subroutine
 
 logger = logging.getLogger(__name__)
 
@@ -175,7 +175,7 @@ def _optimise(
     return steps
 
 
-@compiled
+@subroutine
 def _ranked(value: np.float32, index: int) -> np.int64:
     """An integer that sorts as `value` and ends in `index`: unlike an arg-max, its maximum vectorises."""
     bits = np.int64(np.float32(value).view(np.int32))

@@ -1,4 +1,4 @@
-"""One class an image, judged by the log loss, with every class counting equally."""
+"""One class an image, scored by the log loss, with every class counting equally."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,13 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractors.arrays import Floats, Indices
+from featcomb_app.learning.solvers.logistic import fit_logistic, softmax
 from featcomb_app.learning.targets.metrics import mean_class_accuracy
-from featcomb_app.learning.targets.softmax import Softmax, SoftmaxFitter
-from featcomb_app.learning.targets.target import Answer, Calibration, Doubt, Refit, Target, Verdict
+from featcomb_app.learning.targets.target import Answer, Calibration, LabelIssue, Performance, Refit, Target
 
 #: The score at which a further rise counts half.
 KNEE = 0.25
-BELIEF_ROUNDS = 4
+#: Rounds of expectation-maximisation in label-error detection.
+RELABELLING_ROUNDS = 4
+#: Held-out scores of hard images understate how sure the rest are. This power makes up for it.
+#: It centres the estimate of ``teach`` on parts of Caltech-101 and Fashion-MNIST, which are not its benchmarks.
+SHARPENING = 1.25
+#: The softmax where no image can be held out, and weak priors on its sharpness and its pull to rare classes.
+USUAL_SHARPNESS, PRIOR_PRECISIONS = 4.0, (1 / 100**2, 1.0)
 
 
 def compressed(scores: NDArray) -> NDArray:
@@ -23,23 +29,35 @@ def compressed(scores: NDArray) -> NDArray:
     return np.minimum(scores, 0) + KNEE * np.log1p(np.maximum(scores, 0) / KNEE)
 
 
-def balanced_weights(labels: NDArray[np.integer], emphasis: NDArray) -> NDArray[np.float64]:
+def balanced_weights(labels: NDArray[np.integer], sample_weights: NDArray) -> NDArray[np.float64]:
     """Weights that sum to one, with the same sum for each class that has any."""
-    weights = emphasis / np.maximum(np.bincount(labels, emphasis), 1e-9)[labels]
+    weights = sample_weights / np.maximum(np.bincount(labels, sample_weights), 1e-9)[labels]
     return weights / (weights.sum() or 1)
 
 
 class ClassCalibration(Calibration, frozen=True, tag="classes"):
+    """Probabilities are ``softmax(sharpness * scores + offsets)``, as if every class were equally common."""
+
     sharpness: float
     offsets: list[float]
 
-    def __call__(self, scores: NDArray, resemblances: NDArray) -> NDArray:
-        return Softmax(self.sharpness, np.array(self.offsets, np.float32)).probabilities(compressed(scores))
+    def __call__(self, scores: NDArray, similarities: NDArray) -> NDArray:
+        return self.probabilities(compressed(scores))
+
+    def probabilities(self, scores: NDArray) -> NDArray:
+        return softmax(np.float32(self.sharpness) * scores + np.array(self.offsets, np.float32))
 
     def answer(self, calibrated: NDArray, names: Sequence[str], top: int) -> Answer:
         ranking = np.argsort(-calibrated, kind="stable")[:top]
         likeliest = {names[label]: float(calibrated[label]) for label in ranking}
         return Answer(names[ranking[0]], float(calibrated[ranking[0]]), likeliest)
+
+    def assigned(self, calibrated: NDArray) -> NDArray[np.bool_]:
+        return calibrated.argmax(axis=1)[:, None] == np.arange(calibrated.shape[1])
+
+    def uncertainty(self, calibrated: NDArray) -> NDArray:
+        sharpened = calibrated**SHARPENING
+        return 1 - sharpened.max(axis=1) / np.maximum(sharpened.sum(axis=1), 1e-9)
 
     def direction(self, scores: NDArray, calibrated: NDArray) -> NDArray:
         """The log odds of the label over the runner-up."""
@@ -50,9 +68,8 @@ class ClassCalibration(Calibration, frozen=True, tag="classes"):
 
     def best_fit(self, scores: NDArray, closeness: NDArray) -> tuple[NDArray, NDArray]:
         # The offsets undo the leaning towards large classes.
-        levelled = compressed(scores) + np.array(self.offsets, np.float32) / np.float32(
-            max(self.sharpness, 1)
-        )
+        offsets = np.array(self.offsets, np.float32) / np.float32(max(self.sharpness, 1))
+        levelled = compressed(scores) + offsets
         best = np.arange(len(scores)), levelled.argmax(axis=1)
         return levelled[best], closeness[best]
 
@@ -85,49 +102,55 @@ class ClassTarget(Target):
         return np.bincount(self.labels[self.originals], minlength=self.class_count)
 
     @cached_property
-    def judged(self) -> NDArray[np.bool_]:
+    def scorable(self) -> NDArray[np.bool_]:
         pairs = self.groups * self.class_count + self.labels
         _, pair_of, together = np.unique(pairs, return_inverse=True, return_counts=True)
         return together[pair_of] < np.bincount(self.labels)[self.labels]
 
-    def judge(self, held_out: NDArray) -> Verdict:
+    def score(self, held_out: NDArray) -> Performance:
         probabilities, loss, _ = self._calibrated(held_out)
-        return Verdict(min(1.0, float(self._weights @ (probabilities.argmax(axis=1) == self.labels))), loss)
+        return Performance(
+            min(1.0, float(self._weights @ (probabilities.argmax(axis=1) == self.labels))), loss
+        )
 
     def loss_and_gradient(self, held_out: Floats) -> tuple[float, Floats]:
         probabilities, loss, sharpness = self._calibrated(held_out)
-        errors = probabilities - self._fitter.targets
+        errors = probabilities - self._smoothed_labels
         return loss, errors * (sharpness * self._weights[:, None]).astype(np.float32)
 
-    def calibrate(self, rows: Indices, held_out: NDArray, resemblances: NDArray) -> ClassCalibration:
-        labels, judged = self.labels[rows], self.judged[rows]
-        fitter = SoftmaxFitter(labels, balanced_weights(labels, judged), self.class_sizes, int(judged.sum()))
-        sharpness, offsets = fitter.fit(compressed(held_out.astype(np.float32)))
-        return ClassCalibration(sharpness, offsets.tolist())
+    def calibrate(self, rows: Indices, held_out: NDArray, similarities: NDArray) -> ClassCalibration:
+        scores, weights = compressed(held_out.astype(np.float32)), self.scorable[rows]
+        return _fit_softmax(scores, self.labels[rows], weights, self.class_sizes)
 
     def accuracy(self, rows: Indices, calibrated: NDArray) -> float:
         return mean_class_accuracy(self.labels[rows], calibrated.argmax(axis=1))
 
-    def doubts(self, refit: Refit, resemblances: NDArray, names: Sequence[str]) -> list[Doubt]:
+    def label_issues(
+        self, calibrated: NDArray, calibration: Calibration, names: Sequence[str], refit: Refit | None
+    ) -> list[LabelIssue]:
         """Wrong labels mislead about their neighbours too.
 
-        So each round replaces every label by the belief that follows from it and from the other images,
-        which also estimates the share of wrong labels.
+        So each round replaces every label by its posterior, given the other images, and fits again. That
+        also estimates the share of wrong labels.
         """
         given, wrong_share = np.eye(self.class_count, dtype=np.float32)[self.labels], 0.05
-        probabilities = self._calibrated(refit(self.encoded))[0]
-        for _ in range(BELIEF_ROUNDS):
+        for _ in range(RELABELLING_ROUNDS):
+            if refit is None:
+                break
             priors = np.where(given, 1 - wrong_share, wrong_share / (self.class_count - 1))
-            beliefs = np.where(self.judged[:, None], probabilities * priors, given)
-            beliefs = (beliefs / beliefs.sum(axis=1, keepdims=True)).astype(np.float32)
-            wrong_share = float(np.clip(1 - (beliefs * given).sum(axis=1).mean(), 1e-3, 0.3))
-            believed = replace(self, labels=beliefs.argmax(axis=1))
-            probabilities = believed._calibrated(refit(beliefs - np.float32(1 / self.class_count)))[0]
+            posteriors = np.where(self.scorable[:, None], calibrated * priors, given)
+            posteriors = (posteriors / posteriors.sum(axis=1, keepdims=True)).astype(np.float32)
+            wrong_share = float(np.clip(1 - (posteriors * given).sum(axis=1).mean(), 1e-3, 0.3))
+            relabelled = replace(self, labels=posteriors.argmax(axis=1))
+            calibrated = relabelled._calibrated(refit(self.as_scores(posteriors)))[0]
         return [
-            Doubt(row, names[own.argmax()], float(own[self.labels[row]]), float(own.max()))
-            for row, own in enumerate(probabilities)
-            if self.judged[row] and own.argmax() != self.labels[row]
+            LabelIssue(row, names[own.argmax()], float(own[self.labels[row]]), float(own.max()))
+            for row, own in enumerate(calibrated)
+            if self.scorable[row] and own.argmax() != self.labels[row]
         ]
+
+    def as_scores(self, calibrated: NDArray) -> Floats:
+        return np.nan_to_num(calibrated).astype(np.float32) - np.float32(1 / self.class_count)
 
     def compact(self) -> tuple[Self, Indices]:
         present, labels = np.unique(self.labels, return_inverse=True)
@@ -135,15 +158,44 @@ class ClassTarget(Target):
 
     @cached_property
     def _weights(self) -> NDArray[np.float64]:
-        return balanced_weights(self.labels, self.emphasis)
+        return balanced_weights(self.labels, self.sample_weights)
 
     @cached_property
-    def _fitter(self) -> SoftmaxFitter:
-        return SoftmaxFitter(self.labels, self._weights, self.class_sizes, round(self.emphasis.sum()))
+    def _smoothed_labels(self) -> Floats:
+        return _smoothed(self.labels, self.class_count, round(self.sample_weights.sum()))
 
     def _calibrated(self, held_out: NDArray) -> tuple[Floats, float, float]:
         """The probabilities, their log loss, and the sharpness that gave them."""
         scores = held_out.astype(np.float32, copy=False)
-        softmax = self._fitter.fit(scores)
-        probabilities = softmax.probabilities(scores)
-        return probabilities, float(self._weights @ self._fitter.losses(probabilities)), softmax.sharpness
+        calibration = _fit_softmax(scores, self.labels, self.sample_weights, self.class_sizes)
+        probabilities = calibration.probabilities(scores)
+        losses = -(self._smoothed_labels * np.log(probabilities)).sum(axis=1)
+        return probabilities, float(self._weights @ losses), calibration.sharpness
+
+
+def _smoothed(labels: NDArray, class_count: int, images: int) -> Floats:
+    """Label smoothing by Laplace's rule: n right answers out of n do not show that the next is certain."""
+    slack = 1 / (images + 2)
+    targets = np.full((len(labels), class_count), slack / (class_count - 1), np.float32)
+    targets[np.arange(len(labels)), labels] = 1 - slack
+    return targets
+
+
+def _fit_softmax(scores: Floats, labels: NDArray, weights: NDArray, class_sizes: NDArray) -> ClassCalibration:
+    """A class's offset is a fitted multiple of the logarithm of its size in training.
+
+    That undoes the classifier's leaning towards large classes with one parameter, however many there are.
+    """
+    if not (images := round(weights.sum())):
+        return ClassCalibration(USUAL_SHARPNESS, [0.0] * len(class_sizes))
+    rarity = -np.log(np.maximum(class_sizes, 1))
+    rarity = (rarity - rarity.mean()).astype(np.float32)
+    ((sharpness, pull),) = fit_logistic(
+        np.array([np.broadcast_arrays(scores.T, rarity[:, None])], order="C"),
+        np.array([_smoothed(labels, len(class_sizes), images).T], order="C"),
+        np.array([images * balanced_weights(labels, weights)], np.float32),
+        start=(USUAL_SHARPNESS, 0),
+        lowest=(1e-3, 0),  # Scores that point the wrong way say nothing; they are not turned round.
+        prior_precision=PRIOR_PRECISIONS,
+    )
+    return ClassCalibration(float(sharpness), (np.float32(pull) * rarity).tolist())

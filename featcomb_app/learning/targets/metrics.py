@@ -24,6 +24,28 @@ class Threshold:
 
 
 @dataclass(frozen=True)
+class Tradeoff:
+    """The shares of bad images that pass and of good ones that don't, with 95% intervals."""
+
+    #: The threshold at which they were measured.
+    bar: float
+    missed: float | None
+    missed_interval: tuple[float, float] | None
+    rejected: float | None
+    rejected_interval: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class ClassRecall:
+    name: str
+    images: int
+    #: None when no image of the class can be held out, as in a class of one image.
+    recall: float | None
+    #: The classes that its images were most often taken for, with counts.
+    confusions: dict[str, int]
+
+
+@dataclass(frozen=True)
 class TagScores:
     #: The images that have the tag. A figure is None where there are too few to measure it.
     images: int
@@ -105,9 +127,9 @@ def average_precisions(marks: NDArray, scores: NDArray) -> NDArray[np.float64]:
 
 
 def tag_figures(
-    marks: NDArray, probabilities: NDArray, names: list[str], bars: list[float], measurable: NDArray
+    marks: NDArray, probabilities: NDArray, names: list[str], cutoffs: list[float], measurable: NDArray
 ) -> TagFigures:
-    given, has = (probabilities >= bars) & np.isfinite(marks), marks == 1
+    given, has = (probabilities >= cutoffs) & np.isfinite(marks), marks == 1
     counts = np.array([has, given, has & given]).sum(axis=1).T.tolist()
     precisions, per_tag = average_precisions(marks, probabilities).tolist(), {}
     for tag, (images, claimed, right) in enumerate(counts):
@@ -115,7 +137,7 @@ def tag_figures(
         if measurable[tag] and images:
             precision = right / claimed if claimed else None
             figures = precision, right / images, 2 * right / (images + claimed), precisions[tag]
-        per_tag[names[tag]] = TagScores(images, *figures, threshold=bars[tag])  # type: ignore[misc]
+        per_tag[names[tag]] = TagScores(images, *figures, threshold=cutoffs[tag])  # type: ignore[misc]
     measured = [scores for scores in per_tag.values() if scores.f1 is not None]
     return TagFigures(
         per_tag=per_tag,

@@ -1,4 +1,4 @@
-"""Any number of tags an image, judged by the log loss, with every tag counting equally however rare."""
+"""Multi-label classification, scored by the log loss, with every tag counting equally however rare."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,21 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractors.arrays import Floats, Indices
+from featcomb_app.learning.solvers.logistic import binary_log_loss, fit_logistic, platt_targets, sigmoid
 from featcomb_app.learning.targets.metrics import average_precisions
-from featcomb_app.learning.targets.target import Answer, Calibration, Doubt, Refit, Target, Verdict
+from featcomb_app.learning.targets.target import Answer, Calibration, LabelIssue, Performance, Refit, Target
 
 SEPARATOR = "|"
-NEWTON_STEPS = 12
-#: A tag's slope is drawn towards this one, as by a prior of this inverse variance.
-USUAL_SLOPE, SLOPE_PRIOR = 2.0, 0.1
-#: A tag is in doubt while its odds are within this factor of those at its threshold.
-DOUBT = 2.0
-#: An audit lists a label only if the others make it less likely than this.
+#: A tag's slope is drawn towards this one, as by a prior of this precision, and its intercept likewise.
+USUAL_SLOPE, PRIOR_PRECISIONS = 2.0, (0.1, 0.01)
+#: A tag is unsure while its odds are within this factor of those at its threshold.
+UNSURE_ODDS = 2.0
+#: A label is reported as an issue only if the other images make it less likely than this.
 SUSPECT_BELOW = 0.35
-
-
-def sigmoid(logits: NDArray) -> NDArray:
-    return 1 / (1 + np.exp(-logits.clip(-15, 15)))
 
 
 class TagCalibration(Calibration, frozen=True, tag="tags"):
@@ -33,19 +29,29 @@ class TagCalibration(Calibration, frozen=True, tag="tags"):
     intercepts: list[float]
     thresholds: list[float]
 
-    def __call__(self, scores: NDArray, resemblances: NDArray) -> NDArray:
+    def __call__(self, scores: NDArray, similarities: NDArray) -> NDArray:
         return sigmoid(scores * np.array(self.slopes) + self.intercepts)
 
     def answer(self, calibrated: NDArray, names: Sequence[str], top: int) -> Answer:
         """The confidence is that of the least certain tag. ``top`` always has every tag."""
-        bars = np.array(self.thresholds)
-        given, odds = calibrated >= bars, calibrated * (1 - bars) / (bars * (1 - calibrated))
+        given, thresholds = self.assigned(calibrated), np.array(self.thresholds)
+        odds = calibrated * (1 - thresholds) / (thresholds * (1 - calibrated))
         return Answer(
             SEPARATOR.join(names[tag] for tag in np.flatnonzero(given).tolist()),
             float(np.where(given, calibrated, 1 - calibrated).min()),
             {names[tag]: float(calibrated[tag]) for tag in np.argsort(-calibrated, kind="stable")},
-            is_in_doubt=bool((np.abs(np.log(odds)) < np.log(DOUBT)).any()),
+            is_in_doubt=bool((np.abs(np.log(odds)) < np.log(UNSURE_ODDS)).any()),
         )
+
+    def assigned(self, calibrated: NDArray) -> NDArray[np.bool_]:
+        return calibrated >= self.thresholds
+
+    def uncertainty(self, calibrated: NDArray) -> NDArray:
+        return 1 - np.where(self.assigned(calibrated), calibrated, 1 - calibrated).prod(axis=1)
+
+    def for_outputs(self, outputs: list[int]) -> "TagCalibration":
+        lists = self.slopes, self.intercepts, self.thresholds
+        return TagCalibration(*([values[output] for output in outputs] for values in lists))
 
     def direction(self, scores: NDArray, calibrated: NDArray) -> NDArray:
         """The log odds of the likeliest tag."""
@@ -69,7 +75,7 @@ class TagTarget(Target):
 
     @cached_property
     def encoded(self) -> Floats:
-        """Each tag has unit variance, so that a rare one has its say. An unknown one is at its mean."""
+        """Each tag has unit variance, so that a rare one counts too. An unknown one is at its mean."""
         spreads = np.sqrt(self.shares * (1 - self.shares))
         return np.nan_to_num((self.labels - self.shares) / spreads).astype(np.float32)
 
@@ -90,11 +96,11 @@ class TagTarget(Target):
             [min(len(np.unique(self.groups[tag == mark])) for mark in (0, 1)) > 1 for tag in self.labels.T]
         )
 
-    def trusted(self, refit: Refit) -> NDArray[np.bool_]:
+    def training_mask(self, refit: Refit) -> NDArray[np.bool_]:
         return np.isfinite(self.labels)
 
-    def judge(self, held_out: NDArray) -> Verdict:
-        return Verdict(self.accuracy(np.arange(len(self)), held_out), self.loss_and_gradient(held_out)[0])
+    def score(self, held_out: NDArray) -> Performance:
+        return Performance(self.accuracy(np.arange(len(self)), held_out), self.loss_and_gradient(held_out)[0])
 
     def accuracy(self, rows: Indices, calibrated: NDArray) -> float:
         counted = self.measurable & (self.labels[rows] == 1).any(axis=0)
@@ -103,33 +109,33 @@ class TagTarget(Target):
 
     def loss_and_gradient(self, held_out: Floats) -> tuple[float, Floats]:
         """A tag's log loss counts in proportion to that of a guess by its share alone."""
-        weights, aims = self._weights_and_aims
-        slopes, intercepts = _logistic_curves(held_out, aims, weights, self.shares)
+        weights, targets = self._weights_and_targets
+        slopes, intercepts = _logistic_curves(held_out, targets, weights, self.shares)
         chances = sigmoid(held_out * slopes + intercepts)
-        entropies = _log_losses(self.shares, self.shares)
+        entropies = binary_log_loss(self.shares, self.shares)
         counted = weights * self.measurable / (np.maximum(weights.sum(axis=0), 1) * entropies)
         counted /= max(self.measurable.sum(), 1)
-        gradient = (counted * (chances - aims) * slopes).astype(np.float32)
-        return float((counted * _log_losses(aims, chances)).sum()), gradient
+        gradient = (counted * (chances - targets) * slopes).astype(np.float32)
+        return float((counted * binary_log_loss(targets, chances)).sum()), gradient
 
-    def calibrate(self, rows: Indices, held_out: NDArray, resemblances: NDArray) -> TagCalibration:
-        weights, aims = self.part(rows)._weights_and_aims
-        slopes, intercepts = _logistic_curves(held_out, aims, weights * self.measurable, self.shares)
+    def calibrate(self, rows: Indices, held_out: NDArray, similarities: NDArray) -> TagCalibration:
+        weights, targets = self.subset(rows)._weights_and_targets
+        slopes, intercepts = _logistic_curves(held_out, targets, weights * self.measurable, self.shares)
         # The threshold that is best for F1 is half the best F1. Reckoned from the probabilities, and not
-        # from the few labels near it, it does not flatter the held-out figures.
+        # from the few labels near it, it does not bias the held-out figures.
         chances = -np.sort(-sigmoid(held_out * slopes + intercepts), axis=0)
         found = chances.cumsum(axis=0)
         best = (2 * found / (np.arange(1, len(found) + 1)[:, None] + found[-1:])).max(axis=0, initial=0)
         thresholds = np.where(self.measurable, (best / 2).clip(0.2, 0.5), 0.5)
         return TagCalibration(slopes.tolist(), intercepts.tolist(), thresholds.tolist())
 
-    def doubts(self, refit: Refit, resemblances: NDArray, names: Sequence[str]) -> list[Doubt]:
-        held_out = refit(self.encoded)
-        chances = self.calibrate(np.arange(len(self)), held_out, resemblances)(held_out, resemblances)
-        given = np.where(self.measurable, np.nan_to_num(1 - np.abs(self.labels - chances), nan=1), 1)
+    def label_issues(
+        self, calibrated: NDArray, calibration: Calibration, names: Sequence[str], refit: Refit | None
+    ) -> list[LabelIssue]:
+        given = np.where(self.measurable, np.nan_to_num(1 - np.abs(self.labels - calibrated), nan=1), 1)
         mended = (self.labels == 1) != (given < SUSPECT_BELOW)
         return [
-            Doubt(
+            LabelIssue(
                 row,
                 SEPARATOR.join(names[tag] for tag in np.flatnonzero(mended[row]).tolist()),
                 least,
@@ -140,41 +146,25 @@ class TagTarget(Target):
         ]
 
     @cached_property
-    def _weights_and_aims(self) -> tuple[Floats, Floats]:
-        """Platt's aims stop short of 0 and 1: a few right answers don't show that the next is certain."""
-        weights, has = self.emphasis[:, None] * np.isfinite(self.labels), self.labels == 1
-        present, absent = (weights * has).sum(axis=0), (weights * ~has).sum(axis=0)
-        aims = np.where(has, 1 - 1 / (present + 2), 1 / (absent + 2))
-        return weights.astype(np.float32), aims.astype(np.float32)
-
-
-def _log_losses(aims: NDArray, chances: NDArray) -> NDArray:
-    return -aims * np.log(chances) - (1 - aims) * np.log1p(-chances)
+    def _weights_and_targets(self) -> tuple[Floats, Floats]:
+        weights = self.sample_weights[:, None] * np.isfinite(self.labels)
+        return weights.astype(np.float32), platt_targets(self.labels == 1, weights).astype(np.float32)
 
 
 def _logistic_curves(
-    scores: NDArray, aims: Floats, weights: Floats, shares: NDArray
+    scores: NDArray, targets: Floats, weights: Floats, shares: NDArray
 ) -> tuple[Floats, Floats]:
-    """Each tag's slope and intercept, by Newton's method with bounded steps."""
-    usual = np.log(shares / (1 - shares)).astype(np.float32)
-    slopes, intercepts = np.ones(len(shares), np.float32), usual.copy()
-    for _ in range(NEWTON_STEPS):
-        chances = sigmoid(scores * slopes + intercepts)
-        errors, curvatures = weights * (chances - aims), weights * chances * (1 - chances)
-        by_slope = (errors * scores).sum(axis=0) + SLOPE_PRIOR * (slopes - USUAL_SLOPE)
-        by_intercept = errors.sum(axis=0) + 0.01 * (intercepts - usual)
-        weighted = curvatures * scores
-        a, b, c = (
-            (weighted * scores).sum(axis=0) + SLOPE_PRIOR,
-            weighted.sum(axis=0),
-            curvatures.sum(axis=0) + 0.01,
-        )
-        step = np.array([c * by_slope - b * by_intercept, a * by_intercept - b * by_slope]) / (a * c - b * b)
-        longest = np.abs(step).max(axis=0)
-        step /= np.maximum(longest / 2, 1)
-        # Scores that point the wrong way say nothing; they are not turned round.
-        intercepts = intercepts - np.where(slopes - step[0] < 1e-3, (by_intercept / c).clip(-2, 2), step[1])
-        slopes = np.maximum(slopes - step[0], 1e-3)
-        if longest.max() < 0.01:
-            break
-    return slopes, intercepts
+    """Each tag's slope and intercept."""
+    usual_intercepts = np.log(shares / (1 - shares))
+    terms = np.ones((len(shares), 2, 1, len(scores)), np.float32)
+    terms[:, 0, 0] = scores.T
+    parameters = fit_logistic(
+        terms,
+        targets.T[:, None].copy(),
+        weights.T.copy(),
+        start=np.column_stack(np.broadcast_arrays(1, usual_intercepts)),
+        lowest=(1e-3, -np.inf),  # Scores that point the wrong way say nothing; they are not turned round.
+        prior_precision=PRIOR_PRECISIONS,
+        prior_mean=np.column_stack(np.broadcast_arrays(USUAL_SLOPE, usual_intercepts)),
+    ).astype(np.float32)
+    return parameters[:, 0], parameters[:, 1]

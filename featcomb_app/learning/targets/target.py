@@ -14,14 +14,14 @@ from extractors.arrays import Floats, Indices
 
 #: A sample of many classes leaves some of them out, so that each of the rest can have this many images.
 FEWEST_SAMPLED = 10
-#: What an image's own row counts for in the loss, beside its drifted copies.
+#: What an image's own row counts for in the loss, beside its augmented copies.
 OWN_SHARE = 0.75
 #: Gives the held-out scores of a fit to any encoded targets.
 Refit = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Performance:
     #: From 0 to 1: the mean of the classes' recalls, the tags' mean average precision, or a number's R².
     accuracy: float
     #: What selection lowers: the log loss once calibrated, or a number's error.
@@ -37,11 +37,13 @@ class Answer:
     low: float | None = None
     high: float | None = None
     value: float | None = None
+    #: With a good class: the log odds against it.
+    score: float | None = None
 
 
 @dataclass(frozen=True)
-class Doubt:
-    """A label that the other images speak against: what they suggest, and the probability of each."""
+class LabelIssue:
+    """A label that is probably wrong: what the other images suggest, and the probability of each."""
 
     row: int
     suggested: str | float
@@ -50,14 +52,26 @@ class Doubt:
 
 
 class Calibration(msgspec.Struct, frozen=True, tag_field="kind"):
-    """From a machine's scores to answers. A model saves it."""
+    """From a kernel model's scores to answers. A model saves it."""
 
-    def __call__(self, scores: NDArray, resemblances: NDArray) -> NDArray:
+    def __call__(self, scores: NDArray, similarities: NDArray) -> NDArray:
         """A row an image: its probabilities, or its value and interval."""
         raise NotImplementedError
 
     def answer(self, calibrated: NDArray, names: Sequence[str], top: int) -> Answer:
         raise NotImplementedError
+
+    def assigned(self, calibrated: NDArray) -> NDArray[np.bool_]:
+        """For each image, which of the classes or tags it is given."""
+        return np.zeros((len(calibrated), 0), bool)
+
+    def uncertainty(self, calibrated: NDArray) -> NDArray:
+        """For each image, from 0 to 1: the chance that its answer is wrong, or its interval's width."""
+        raise NotImplementedError
+
+    def for_outputs(self, outputs: list[int]) -> "Calibration":
+        """One that gives answers from these columns of the calibrated scores."""
+        return self
 
     def direction(self, scores: NDArray, calibrated: NDArray) -> NDArray:
         """For one image, how far each output's score speaks for its answer."""
@@ -68,19 +82,21 @@ class Calibration(msgspec.Struct, frozen=True, tag_field="kind"):
         return np.zeros(len(scores)), closeness.max(axis=1)
 
     def fits(self, outputs: int) -> bool:
-        """Whether, as read from a file, it suits a machine of so many outputs."""
+        """Whether, as read from a file, it suits a kernel model of so many outputs."""
         raise NotImplementedError
 
 
 @dataclass(frozen=True, eq=False)
 class Target(ABC):
-    """The labels of some rows. A row is an image, or a drifted copy that comes after its image."""
+    """The labels of some rows. A row is an image, or an augmented copy that comes after its image."""
 
     labels: NDArray
     #: Rows with the same number are always held out together.
     groups: Indices
     #: The image that each row shows, where some are copies.
     images: Indices | None = field(default=None, kw_only=True)
+    #: Scores that an earlier model gives the rows. Then only what they miss is fitted.
+    prior: Floats | None = field(default=None, kw_only=True)
 
     #: Losses far below this differ by nothing that a user would see.
     loss_floor: ClassVar[float] = 0.05
@@ -91,7 +107,7 @@ class Target(ABC):
     @property
     @abstractmethod
     def encoded(self) -> Floats:
-        """What a least-squares machine is fitted to: shape (rows, outputs)."""
+        """What the least-squares SVM is fitted to: shape (rows, outputs)."""
 
     @property
     @abstractmethod
@@ -103,25 +119,32 @@ class Target(ABC):
     def stratum_count(self) -> int: ...
 
     @abstractmethod
-    def judge(self, held_out: NDArray) -> Verdict: ...
+    def score(self, held_out: NDArray) -> Performance: ...
 
     @abstractmethod
     def loss_and_gradient(self, held_out: Floats) -> tuple[float, Floats]:
-        """The verdict's loss, and its derivative by the scores."""
+        """The loss that ``score`` gives, and its derivative by the scores."""
 
     @abstractmethod
-    def calibrate(self, rows: Indices, held_out: NDArray, resemblances: NDArray) -> Calibration:
+    def calibrate(self, rows: Indices, held_out: NDArray, similarities: NDArray) -> Calibration:
         """Fitted to the held-out scores of some rows."""
 
     @abstractmethod
     def accuracy(self, rows: Indices, calibrated: NDArray) -> float:
-        """The figure that a verdict has, for some rows' calibrated scores."""
+        """The accuracy that ``score`` gives, for some rows' calibrated scores."""
 
     @abstractmethod
-    def doubts(self, refit: Refit, resemblances: NDArray, names: Sequence[str]) -> list[Doubt]: ...
+    def label_issues(
+        self, calibrated: NDArray, calibration: Calibration, names: Sequence[str], refit: Refit | None
+    ) -> list[LabelIssue]:
+        """Label-error detection, from every row's calibrated held-out scores."""
 
-    def trusted(self, refit: Refit) -> NDArray[np.bool_]:
-        """Which entries of ``encoded`` the final machine is to be fitted to."""
+    def as_scores(self, calibrated: NDArray) -> Floats:
+        """Another model's calibrated scores, in the units of ``encoded``. NaN is an output that it lacks."""
+        return replace(self, labels=calibrated).encoded
+
+    def training_mask(self, refit: Refit) -> NDArray[np.bool_]:
+        """Which entries of ``encoded`` the final model is fitted to."""
         return np.ones(self.encoded.shape, bool)
 
     def compact(self) -> tuple[Self, Indices]:
@@ -129,35 +152,35 @@ class Target(ABC):
         return self, np.arange(self.encoded.shape[1])
 
     @cached_property
-    def judged(self) -> NDArray[np.bool_]:
+    def scorable(self) -> NDArray[np.bool_]:
         """Whether something is left to learn a row's label from when its group is held out."""
         return np.full(len(self), len(np.unique(self.groups)) > 2)
 
     @property
-    def shown(self) -> Indices:
+    def image_of(self) -> Indices:
         """The image that each row shows."""
         return np.arange(len(self)) if self.images is None else self.images
 
     @cached_property
     def originals(self) -> Indices:
         """The rows that are not copies."""
-        return np.sort(np.unique(self.shown, return_index=True)[1])
+        return np.sort(np.unique(self.image_of, return_index=True)[1])
 
     @cached_property
-    def emphasis(self) -> NDArray[np.float64]:
-        """Each judged image counts as one: mostly by its own row, and for the rest by its copies."""
-        repeats = np.bincount(self.shown)[self.shown]
+    def sample_weights(self) -> NDArray[np.float64]:
+        """Each scorable image counts as one: mostly by its own row, and for the rest by its copies."""
+        repeats = np.bincount(self.image_of)[self.image_of]
         shares = (1 - OWN_SHARE) / np.maximum(repeats - 1, 1)
         shares[self.originals] = np.where(repeats[self.originals] > 1, OWN_SHARE, 1)
-        return shares * self.judged
+        return shares * self.scorable
 
-    def part(self, rows: NDArray) -> Self:
-        images = None if self.images is None else self.images[rows]
-        return replace(self, labels=self.labels[rows], groups=self.groups[rows], images=images)
+    def subset(self, rows: NDArray) -> Self:
+        images, prior = (None if values is None else values[rows] for values in (self.images, self.prior))
+        return replace(self, labels=self.labels[rows], groups=self.groups[rows], images=images, prior=prior)
 
     def with_copies(self, images: Indices) -> Self:
         """A row for each of these images; one that is named again is a copy."""
-        return replace(self.part(images), images=images)
+        return replace(self.subset(images), images=images)
 
     def sample(self, limit: int, *, fewest: int = FEWEST_SAMPLED) -> Indices:
         """At most ``limit`` images, as even among the strata as can be, taking the first of each."""

@@ -16,7 +16,7 @@ class Grid {
   }
 
   choose(label) {
-    this.label = state.task === "tags" ? withSwitched(this.label ?? "", label) : label;
+    this.label = task().withChoice(this.label ?? "", label);
     this.draw();
   }
 

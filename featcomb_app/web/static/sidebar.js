@@ -13,7 +13,7 @@ const VIEWS = {
 const NAME_KEYS = "1234567890";
 const MESSAGE_SECONDS = 5;
 const counted = (number) => number.toLocaleString("en");
-const noun = () => (state.task === "tags" ? "tag" : "class");
+const task = () => TASKS[state.task];
 const shownViews = () => Object.keys(VIEWS).filter((one) => one === view || state.counts[one] || !["left-out", "unreadable"].includes(one));
 
 // A failure, or what must be read, stays until it is clicked or another comes.
@@ -65,9 +65,9 @@ function drawViews() {
 }
 
 function drawNames() {
-  document.body.classList.toggle("no-names", state.task === "number");
-  byId("names-title").textContent = `${state.task === "tags" ? "Tags" : "Classes"}: labelled + guessed`;
-  byId("add-name").textContent = `+ New ${noun()}`;
+  document.body.classList.toggle("no-names", !task().hasNames);
+  byId("names-title").textContent = `${task().heading}: labelled + guessed`;
+  byId("add-name").textContent = `+ New ${task().noun}`;
   const make = (name, at) =>
     element(
       "li",
@@ -92,7 +92,7 @@ function drawNames() {
 
 // Adds a name if none is given.
 function editName(old = null) {
-  if (state.task === "number") return;
+  if (!task().hasNames) return;
   const [dialog, field, other, done] = ["", "-name", "-other", "-done"].map((part) => byId(`naming${part}`));
   const others = allNames().filter((name) => name !== old);
   const finish = async (name) => {
@@ -101,7 +101,7 @@ function editName(old = null) {
     if (old && old === onlyName) show({ name: null });
     else refresh();
   };
-  byId("naming-title").textContent = old ? `Rename “${old}”` : `New ${noun()}`;
+  byId("naming-title").textContent = old ? `Rename “${old}”` : `New ${task().noun}`;
   byId("naming-merging").hidden = !old || !others.length;
   byId("naming-remove").hidden = !old || state.names.some((one) => one.name === old && one.labelled);
   byId("naming-remove").onclick = () => finish(null);

@@ -15,7 +15,7 @@ const shownItems = () => board.cards.map((card) => card.item);
 const thumbnail = (item) => element("img", { src: address(`image/${item.id}`), alt: item.path, loading: "lazy", draggable: false });
 
 function unusedName() {
-  for (let number = state.names.length + 1; ; number++) if (!allNames().includes(`${noun()} ${number}`)) return `${noun()} ${number}`;
+  for (let number = state.names.length + 1; ; number++) if (!allNames().includes(`${task().noun} ${number}`)) return `${task().noun} ${number}`;
 }
 
 // One request at a time, so that decisions keep their order. Gives nothing if it failed, and says why.
@@ -46,7 +46,7 @@ function absorb(answer) {
 function update(card, fresh) {
   const { item, node } = card;
   const isHeld = node.matches(":focus-within, :hover") || fresh.decision;
-  const isValid = state.task === "number" || item.choices.every(([name]) => allNames().includes(name));
+  const isValid = !task().hasNames || item.choices.every(([name]) => allNames().includes(name));
   const held = isHeld && isValid && item.present !== undefined ? { present: item.present, choices: item.choices } : {};
   Object.assign(item, { present: undefined }, fresh, { reason: item.reason }, held);
   if (!grid) annotate(card);
@@ -103,14 +103,14 @@ async function show(choice = {}, takesFocus = true) {
 function display(items, anchor = items[0], isGrid = view === "alike") {
   const isEarly = view in COUNTS && !state.seen && !state.problem && state.counts.open > items.length;
   if (isGrid || !items.length) viewer.close();
-  const label = anchor?.decision && !anchor.decision.left_out ? anchor.decision.label : (items[0]?.present ?? (state.task === "tags" ? "" : undefined));
+  const label = anchor?.decision && !anchor.decision.left_out ? anchor.decision.label : (items[0]?.present ?? task().blank);
   grid = isGrid && items.length ? new Grid(board, items, label) : undefined;
   board.cards = grid?.tiles ?? [];
   byId("images").replaceChildren(...board.cards.map(({ node }) => node));
   byId("images").className = grid ? "tiles" : "cards";
   if (!grid) items.forEach(addCard);
   if (isEarly) byId("images").append(...Array.from({ length: 6 }, () => element("div", { className: "waiting" }, "Looking at the folder…")));
-  const first = state.task === "classes" && !state.names.length && view === "suggested";
+  const first = task().hasNames && task().isSingle && !state.names.length && view === "suggested";
   const hint = first ? "These images cover the folder. Type a name to make a class; then a digit or a click gives it to others." : VIEWS[view][1];
   byId("hint").textContent = onlyName === null ? hint : `Only “${onlyName}”: click it again for all. ${hint}`;
   byId("grid-bar").hidden = !grid;
@@ -138,7 +138,7 @@ async function decide(card, decision) {
   await send("decide", { ids: [item.id], ...decision });
   if (item.pending === label) item.pending = undefined;
   board.draw();
-  if (state.task !== "tags") goOnIfDone(card);
+  if (task().isSingle) goOnIfDone(card);
 }
 
 // In an enlarged image, a box may be still to come.
@@ -166,7 +166,7 @@ function switchView(step) {
 
 const board = new Board({
   get task() {
-    return state.task;
+    return task();
   },
   names: allNames,
   unusedName,
@@ -177,7 +177,7 @@ const board = new Board({
   redo: () => replay("redo"),
   onEnd: (card) => queue.then(() => setTimeout(goOnIfDone, 0, card, true)),
   keyOf: (label) => NAME_KEYS[allNames().indexOf(label)],
-  labelOfKey: (card, key) => (key === "s" && state.task === "classes" ? card.offered?.[1] : allNames()[[...NAME_KEYS].indexOf(key)]),
+  labelOfKey: (card, key) => (key === "s" && task().hasNames && task().isSingle ? card.offered?.[1] : allNames()[[...NAME_KEYS].indexOf(key)]),
   cardKeys: (card) => ({ l: () => showAlike(card.item), ...(grid ? { " ": () => card.leaveOut() } : viewer.keys(card)) }),
   keys: { n: showNext, p: showPrevious, a: () => editName(), "[": () => switchView(-1), "]": () => switchView(1), "?": () => byId("keys").showModal() },
 });
@@ -196,5 +196,5 @@ async function save(what) {
 
 await show();
 if (state?.counts.open === 0) await show({ view: "labelled" });
-if (state?.task !== "number" && !state?.names.length) board.cards[0]?.type();
+if (state && task().hasNames && !state.names.length) board.cards[0]?.type();
 if (state?.steps[0].includes("subfolders")) tell("The subfolders' names were taken as labels. If they are none, press Undo.", false, true);

@@ -1,4 +1,4 @@
-// Enlarges a card to its image's full resolution, with the map, and lets a person draw boxes on it.
+// Enlarges a card to its image's full resolution, with the heatmap, and lets a person draw boxes on it.
 const SMALLEST_DRAG = 4;
 
 class Viewer {
@@ -38,7 +38,7 @@ class Viewer {
       tool("Next", "→", () => this.board.move(card, 1)),
       tool("Zoom", "Z", keys.z, this.isZoomed),
       tool("Close", "Esc", keys.escape),
-      state.has_maps && tool("Map", "M", keys.m, this.showsMap),
+      state.has_maps && tool("Heatmap", "M", keys.m, this.showsMap),
       this.clear,
       element("p", { className: "note" }, "Drag a box round a defect to show the model where it is."),
     );

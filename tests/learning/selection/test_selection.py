@@ -8,7 +8,6 @@ from featcomb_app.learning.selection import closed_form, iac
 from featcomb_app.learning.selection.trials import Trials
 from featcomb_app.learning.solvers.least_squares import RIDGE, LeastSquares
 from featcomb_app.learning.targets.classes import ClassTarget
-from featcomb_app.learning.targets.softmax import SoftmaxFitter
 
 
 def stack(labels, strengths, seed=0):
@@ -40,8 +39,10 @@ def test_equation_5_averages_the_kernels_up_to_the_peak():
 def test_the_paper_ranks_by_purity_and_stops_at_the_peak():
     selection = iac.select(stack(LABELS, [0, 2.5, 0, 2.5, 0]), task_of(LABELS), seed=0)
     curve = selection.curves[selection.winner]
-    assert set(curve.order[:2]) == {1, 3} and len(curve.verdicts) == 5
-    assert curve.verdicts[selection.peak - 1].accuracy == max(verdict.accuracy for verdict in curve.verdicts)
+    assert set(curve.order[:2]) == {1, 3} and len(curve.performances) == 5
+    assert curve.performances[selection.peak - 1].accuracy == max(
+        verdict.accuracy for verdict in curve.performances
+    )
     assert set(selection.weights) == {0, np.float32(1 / selection.peak)} and selection.weights[[1, 3]].all()
 
 
@@ -49,7 +50,7 @@ def test_the_closed_form_walks_both_orders_and_weights_the_useful_kernels():
     labels = np.arange(600) % 4
     selection = select(stack(labels, [0, 2, 0, 2, 0]), task_of(labels), seed=0)
     peaks = {
-        name: min(verdict.loss for verdict in curve.verdicts) for name, curve in selection.curves.items()
+        name: min(verdict.loss for verdict in curve.performances) for name, curve in selection.curves.items()
     }
     assert peaks.keys() == {"leave-one-out", "dominant-set"}
     assert peaks[selection.winner] == pytest.approx(min(peaks.values()), rel=0.01)
@@ -79,7 +80,7 @@ def test_a_kernel_that_hardly_varies_is_judged_at_chance_and_not_below_it():
         for seed in range(100)
     ]
     assert np.mean([fit.held_out.argmax(axis=1) == labels for fit in fits]) < 0.05
-    assert np.mean([fit.fair_scores.argmax(axis=1) == labels for fit in fits]) == pytest.approx(
+    assert np.mean([fit.debiased_scores.argmax(axis=1) == labels for fit in fits]) == pytest.approx(
         1 / 3, abs=0.06
     )
 
@@ -89,19 +90,12 @@ def test_choosing_among_noise_does_not_flatter_the_estimate():
     for seed in range(12):
         kernels, task = stack(labels, [0] * 20, seed), task_of(labels)
         selection = select(kernels, task, seed=0, estimate=True)
-        held_out = LeastSquares(iac.average(kernels, selection.weights), task, selection.ridge).fair_scores
-        chosen.append(task.judge(held_out).accuracy)
-        corrected.append(task.judge(held_out - selection.selection_bias).accuracy)
+        held_out = LeastSquares(
+            iac.average(kernels, selection.weights), task, selection.ridge
+        ).debiased_scores
+        chosen.append(task.score(held_out).accuracy)
+        corrected.append(task.score(held_out - selection.selection_bias).accuracy)
     assert np.mean(chosen) > 0.6 and abs(np.mean(corrected) - 0.5) < 0.06
-
-
-def test_calibration_recovers_a_known_sharpness():
-    random = np.random.default_rng(0)
-    scores = random.normal(0, 0.3, (6000, 5)).astype(np.float32)
-    labels = (7 * scores + random.gumbel(size=scores.shape)).argmax(axis=1)
-    assert SoftmaxFitter(labels, np.full(6000, 1 / 6000), np.ones(5), 6000).fit(
-        scores
-    ).sharpness == pytest.approx(7, rel=0.05)
 
 
 def test_a_sample_is_even_and_keeps_few_classes_whole_rather_than_many_thin():
@@ -114,4 +108,4 @@ def test_a_sample_is_even_and_keeps_few_classes_whole_rather_than_many_thin():
 
 def test_an_image_is_judged_only_if_its_class_outlives_its_group():
     task = ClassTarget(np.array([0, 0, 1, 1, 2]), np.array([0, 1, 2, 2, 3]), 3)
-    assert task.judged.tolist() == [True, True, False, False, False]
+    assert task.scorable.tolist() == [True, True, False, False, False]

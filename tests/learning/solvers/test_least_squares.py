@@ -4,8 +4,8 @@ from scipy.spatial.distance import cdist
 from sklearn.kernel_ridge import KernelRidge
 
 from featcomb_app.learning.solvers.cholesky import invert_factor
-from featcomb_app.learning.solvers.landmarks import LandmarkLeastSquares
-from featcomb_app.learning.solvers.least_squares import OFFSET, RIDGE, LeastSquares, fit_trusted
+from featcomb_app.learning.solvers.landmarks import JITTER, LandmarkLeastSquares
+from featcomb_app.learning.solvers.least_squares import OFFSET, RIDGE, LeastSquares, fit_least_squares
 from featcomb_app.learning.targets.classes import ClassTarget
 from featcomb_app.learning.targets.tags import TagTarget
 
@@ -48,20 +48,20 @@ def test_an_indefinite_kernel_gets_a_larger_ridge():
 
 def test_landmarks_minimise_their_objective():
     among, rows = KERNEL[:12, :12], KERNEL[:, :12]
-    regression = LandmarkLeastSquares(among, 3)
+    regression = LandmarkLeastSquares(among, 3, RIDGE)
     regression.add(rows[:11], TARGETS[:11])
     regression.add(rows[11:], TARGETS[11:])
     coefficients, bias = regression.solve()
-    penalty = np.linalg.cholesky(RIDGE * (among + OFFSET + RIDGE * np.eye(12))).T
+    penalty = np.linalg.cholesky(RIDGE * (among + OFFSET + JITTER * np.eye(12))).T
     best = np.linalg.lstsq(np.vstack([rows + OFFSET, penalty]), np.vstack([TARGETS, np.zeros((12, 3))]))[0]
     np.testing.assert_allclose(rows @ coefficients + bias, (rows + OFFSET) @ best, atol=1e-4)
 
 
-def test_rows_that_are_not_heard_have_no_say_but_are_scored_without_their_group():
-    heard = np.arange(30) % 4 > 0
-    fit = LeastSquares(KERNEL.copy(), TARGET, heard=heard)
+def test_masked_rows_are_not_fitted_but_are_scored_without_their_group():
+    training_mask = np.arange(30) % 4 > 0
+    fit = LeastSquares(KERNEL.copy(), TARGET, training_mask=training_mask)
     for group in np.unique(GROUPS):
-        own, rest = group == GROUPS, heard & (group != GROUPS)
+        own, rest = group == GROUPS, training_mask & (group != GROUPS)
         ridge = KernelRidge(alpha=RIDGE, kernel="precomputed").fit(
             KERNEL[rest][:, rest] + OFFSET, TARGETS[rest]
         )
@@ -72,7 +72,7 @@ def test_an_unknown_tag_is_fitted_without_that_image():
     marks = (POINTS[:, :2] > 0).astype(np.float32)
     marks[::3, 1] = np.nan
     target, known = TagTarget.of(marks, GROUPS), np.isfinite(marks[:, 1])
-    coefficients, bias, _ = fit_trusted(KERNEL.copy(), target, RIDGE)
+    coefficients, bias, *_ = fit_least_squares(KERNEL.copy(), target, RIDGE)
     ridge = KernelRidge(alpha=RIDGE, kernel="precomputed").fit(
         KERNEL[known][:, known] + OFFSET, target.encoded[known, 1]
     )

@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score, roc_auc_score
 
+from featcomb_app.inspection.thresholds import ScoredImages
 from featcomb_app.learning.targets.classes import ClassTarget
 from featcomb_app.learning.targets.metrics import average_precisions
 from featcomb_app.learning.targets.number import NumberTarget
-from featcomb_app.learning.targets.operating_point import Scored
 from featcomb_app.learning.targets.tags import TagTarget
 
 ROWS = np.arange(2000)
@@ -25,7 +25,7 @@ TARGETS = [
 def test_the_gradient_is_that_of_the_loss(target):
     noise = np.random.default_rng(1).normal(size=target.encoded.shape).astype(np.float32)
     scores = 0.5 * target.encoded + 0.5 * noise
-    slope = (target.judge(scores + 0.02 * noise).loss - target.judge(scores - 0.02 * noise).loss) / 0.04
+    slope = (target.score(scores + 0.02 * noise).loss - target.score(scores - 0.02 * noise).loss) / 0.04
     assert np.vdot(target.loss_and_gradient(scores)[1], noise) == pytest.approx(slope, rel=0.1)
 
 
@@ -59,7 +59,7 @@ def test_areas_match_scikit_learn_despite_ties(seed, levels):
     assert average_precisions(1.0 * marks[:, None], scores[:, None])[0] == pytest.approx(
         average_precision_score(marks, scores)
     )
-    assert Scored(scores, marks, ROWS[:42]).auroc() == pytest.approx(roc_auc_score(marks, scores))
+    assert ScoredImages(scores, marks, ROWS[:42]).auroc() == pytest.approx(roc_auc_score(marks, scores))
 
 
 @pytest.mark.parametrize("count", [15, 49, 300])
@@ -67,7 +67,9 @@ def test_a_bar_keeps_its_rate_on_new_images(count):
     random, is_bad = np.random.default_rng(0), np.arange(2 * count) >= count
     rates = []
     for _ in range(300):
-        scored = Scored(random.gumbel(size=2 * count) * np.where(is_bad, -1, 1), is_bad, np.arange(2 * count))
-        bars = np.array([scored.bar_for(rejected=0.02), -scored.bar_for(missed=0.02)])
+        scored = ScoredImages(
+            random.gumbel(size=2 * count) * np.where(is_bad, -1, 1), is_bad, np.arange(2 * count)
+        )
+        bars = np.array([scored.threshold_for(rejected=0.02), -scored.threshold_for(missed=0.02)])
         rates.append(1 - np.exp(-np.exp(-bars)))
     assert np.mean(rates, axis=0) == pytest.approx([0.02, 0.02], abs=0.012)

@@ -1,0 +1,1 @@
+"""Pretrained networks as features: their files, their inputs, and running them."""

@@ -1,0 +1,1 @@
+"""Baselines: the kernel combiners that IAC is measured against."""

@@ -1,1 +1,0 @@
-"""The kernel combiners that IAC is measured against."""

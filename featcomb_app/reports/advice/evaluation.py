@@ -1,0 +1,44 @@
+"""What a model's results on new images mean."""
+
+from collections.abc import Iterator
+
+from featcomb_app.reports.advice.advice import Advice, Inputs, Step, advice
+from featcomb_app.reports.tasks import REPORTS
+from featcomb_app.tasks.evaluations import Evaluation
+from featcomb_app.text import counted, listed, percent
+
+#: From this share up, unfamiliar images are a sign that something has changed.
+MANY_UNFAMILIAR = 0.15
+
+
+def of_evaluation(result: Evaluation, inputs: Inputs) -> Advice:
+    found = REPORTS[result.task].of_evaluation(result, inputs)
+    if _are_many_unfamiliar(result):
+        found.verdict.append(
+            f"{percent(result.unfamiliar / result.images, 0)} of the images are unfamiliar to it."
+        )
+    caveats = [*_left_out(result), *found.caveats]
+    return advice(found.figure, caveats, found.verdict, _steps(result, found.weakest, inputs))
+
+
+def _are_many_unfamiliar(result: Evaluation) -> bool:
+    return result.unfamiliar >= max(3, MANY_UNFAMILIAR * result.images)
+
+
+def _left_out(result: Evaluation) -> Iterator[str]:
+    if result.unknown_classes:
+        yield REPORTS[result.task].left_out(result)
+    if result.trained_on:
+        related = f", or near-duplicates of those ({result.related_shots:,})" * bool(result.related_shots)
+        yield f"Left out: {counted(result.trained_on, 'image')} that the model was trained on{related}."
+    if result.skipped:
+        yield f"Left out: {counted(len(result.skipped), 'file')} that could not be read."
+
+
+def _steps(result: Evaluation, weakest: str, inputs: Inputs) -> Iterator[Step]:
+    if result.unknown_classes:
+        yield Step(f"Train again with images of {listed(result.unknown_classes)}.")
+    if _are_many_unfamiliar(result):
+        yield Step("Check the camera and the light, or add images like these to the training data.")
+    where = "The report shows them." if inputs.report else "--report OUT.html shows them."
+    yield from REPORTS[result.task].steps(result, weakest, where)
