@@ -18,7 +18,7 @@ from featcomb_app.model.predictor import Predictor
 
 FEW_SHOT = ("flower17-few", "neu-few", "eurosat-few", "beans-few")
 TESTED = 340
-STRANGERS = 60
+OTHER_IMAGES = 60
 
 
 def _jpeg(image: NDArray, random: np.random.Generator) -> NDArray:
@@ -40,7 +40,7 @@ DRIFTS: dict[str, Callable[[NDArray, np.random.Generator], NDArray]] = {
 }
 
 
-def drifted(images: datasets.Images, kind: str) -> list[NDArray]:
+def under_drift(images: datasets.Images, kind: str) -> list[NDArray]:
     random = np.random.default_rng(0)
     opened = (Image.open(path) for path in images.paths)
     arrays = (np.asarray(image if image.mode == "L" else image.convert("RGB")) for image in opened)
@@ -64,7 +64,7 @@ def camera() -> None:
         cells: dict[str, list[str]] = defaultdict(list)
         clean = {}
         for kind in DRIFTS:
-            images = drifted(test, kind)
+            images = under_drift(test, kind)
             cells["ResNet-18"].append(f"{kind} {accuracy_of(test.labels, peer(network.embed(images))):.1f}")
             for preset in ("default", "fast"):
                 predictions = _model(protocol, preset).classify(images)
@@ -78,13 +78,13 @@ def camera() -> None:
         show(f"Points lost with {preset}", f"mean {np.mean(points):.1f}, worst {max(points):.1f}")
 
 
-def strangers() -> None:
+def out_of_distribution() -> None:
     """Every model against every other set."""
     shares = []
     for protocol in (*FEW_SHOT, "scene15", "caltech101"):
         own, row = datasets.PROTOCOLS[protocol][0], {}
         for other in sorted({name for name, *_ in datasets.PROTOCOLS.values()} - {own}):
-            paths = datasets.images_in(datasets.root() / other).sample(STRANGERS).paths
+            paths = datasets.images_in(datasets.root() / other).sample(OTHER_IMAGES).paths
             row[other] = 100 * np.mean(
                 [one.status == "unfamiliar" for one in _model(protocol).classify(paths)]
             )
@@ -97,4 +97,4 @@ def strangers() -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, {"camera": camera, "strangers": strangers})
+    run_parts(__doc__, {"camera": camera, "out-of-distribution": out_of_distribution})

@@ -59,7 +59,7 @@ def training_list(name: str, rows: NDArray | slice) -> Path:
 
 def report(subject: str, model: Predictor, name: str) -> float:
     result = featcomb_app.evaluate(model, root() / name / "labels.csv" if name in LISTED else root() / name)
-    # As for the peers, this counts every test image; the rest leave out shots related to training images.
+    # As for the peers, this counts every test image; the rest leave out near-duplicates of training images.
     test = images_of(name, "test")
     auroc = roc_auc_score(test.labels != GOOD[name], [one.score for one in model.classify(test.paths)])
     figures = {

@@ -116,14 +116,16 @@ def _stock_vocabularies(paths: list, parallel: Parallel) -> dict[str, KMeans]:
 
 def _stock_svm_seconds(predictor: Predictor) -> float:
     """One point of the curve on a real kernel, scaled to eight points and the final fit."""
-    name, packed = next(iter(predictor.model.machine.stored.items()))
+    name, packed = next(iter(predictor.model.head.classifier.stored.items()))
     distances = ChiSquaredKernel().pairwise_distances(PAPER[name].unpack(packed))
     gram, labels = (
         ChiSquaredKernel().scaled_to(distances)(distances).astype(np.float64),
-        predictor.model.stored_strata,
+        predictor.model.head.stored_strata,
     )
-    machine = OneVsRestClassifier(SVC(C=1000, kernel="precomputed"))
-    return seconds(lambda: cross_val_predict(machine, gram, labels, cv=5)) * (len(PAPER) + 0.3) / cpu_count()
+    classifier = OneVsRestClassifier(SVC(C=1000, kernel="precomputed"))
+    return (
+        seconds(lambda: cross_val_predict(classifier, gram, labels, cv=5)) * (len(PAPER) + 0.3) / cpu_count()
+    )
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Finding unfamiliar images and wrong labels, and the estimate where images are related."""
+"""Finding unfamiliar images and wrong labels, and the estimate where there are near-duplicates."""
 
 import json
 
@@ -26,9 +26,9 @@ def unfamiliar() -> None:
 
     familiar = familiarity(test[~np.isin(test.labels, left_out)], 800)
     show("Familiar images marked unfamiliar", f"{np.mean(familiar < 0):.1%}")
-    strangers = {"5 left-out classes": familiarity(test[np.isin(test.labels, left_out)], 400)}
-    strangers |= {name: familiarity(datasets.images_in(datasets.root() / name), 150) for name in OTHER_SETS}
-    for name, values in strangers.items():
+    outsiders = {"5 left-out classes": familiarity(test[np.isin(test.labels, left_out)], 400)}
+    outsiders |= {name: familiarity(datasets.images_in(datasets.root() / name), 150) for name in OTHER_SETS}
+    for name, values in outsiders.items():
         area = roc_auc_score(
             np.arange(len(familiar) + len(values)) < len(familiar), np.concatenate([familiar, values])
         )
@@ -51,7 +51,7 @@ def wrong_labels() -> None:
     show("Changed labels among the first 5% listed", f"{np.mean(shares):.1%} {np.round(shares, 3).tolist()}")
 
 
-def related_estimate() -> None:
+def near_duplicates() -> None:
     """``magnetic`` has up to six exposures of a tile. Neither its groups nor its masks are given."""
     train, test = (
         read_dataset([datasets.root() / "magnetic" / "labels.csv"], purpose=purpose).examples
@@ -69,5 +69,5 @@ def related_estimate() -> None:
 if __name__ == "__main__":
     run_parts(
         __doc__,
-        {"unfamiliar": unfamiliar, "wrong-labels": wrong_labels, "related-estimate": related_estimate},
+        {"unfamiliar": unfamiliar, "wrong-labels": wrong_labels, "near-duplicates": near_duplicates},
     )

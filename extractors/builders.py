@@ -89,9 +89,8 @@ def covariance(description: str, source: Source, floor: float = 1e-4) -> Feature
 def _fisher_pyramid(frame: Frame, mixture: Mixture, improved: bool) -> Floats:
     cells = cell_moments(frame, mixture, LONG_CODE_SIDE).sum(axis=2)
     vocabulary = frame.vocabularies[mixture.name]
-    return _joined(
-        [fisher_vector(sums, vocabulary, improved=improved) for sums in (cells, cells.sum(axis=(0, 1)))]
-    )
+    regions = (cells, cells.sum(axis=(0, 1)))
+    return _joined([fisher_vector(sums, vocabulary, improved=improved) for sums in regions])
 
 
 def _joined(parts: list[Floats]) -> Floats:

@@ -13,6 +13,8 @@ Vocabulary = Mapping[str, Floats]
 Result = TypeVar("Result")
 
 MOST_CHANNELS = 16
+#: From RGB to brightness, red against green, and yellow against blue.
+OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0.5, 0.5, -1]], np.float32)
 
 
 class Frame:
@@ -90,9 +92,8 @@ def gray(frame: Frame, level: int) -> Floats:
 
 
 def opponent_colours(frame: Frame, level: int) -> Floats:
-    """Brightness, red against green and yellow against blue, at an even level of ``gray``."""
+    """At an even level of ``gray``."""
     if level > 0:
         return shrunk(frame.shared(opponent_colours, level - 2), 2)
-    mixture = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0.5, 0.5, -1]], np.float32) / 255
-    colours: Any = cv2.transform(frame.shared(rgb_bytes).astype(np.float32), mixture)
+    colours: Any = cv2.transform(frame.shared(rgb_bytes).astype(np.float32), OPPONENTS / 255)
     return colours

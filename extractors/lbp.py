@@ -57,14 +57,14 @@ def _fill_patterns(image: Pixels, margin: np.int16, codes: Pixels) -> None:
     for y in range(len(codes)):
         above, row, below = image[y], image[y + 1], image[y + 2]
         for x in range(codes.shape[1]):
-            bar = np.int16(row[x + 1] + margin)
+            level = np.int16(row[x + 1] + margin)
             codes[y, x] = (
-                (row[x + 2] >= bar)
-                | (above[x + 2] >= bar) << 1
-                | (above[x + 1] >= bar) << 2
-                | (above[x] >= bar) << 3
-                | (row[x] >= bar) << 4
-                | (below[x] >= bar) << 5
-                | (below[x + 1] >= bar) << 6
-                | (below[x + 2] >= bar) << 7
+                (row[x + 2] >= level)
+                | (above[x + 2] >= level) << 1
+                | (above[x + 1] >= level) << 2
+                | (above[x] >= level) << 3
+                | (row[x] >= level) << 4
+                | (below[x] >= level) << 5
+                | (below[x + 1] >= level) << 6
+                | (below[x + 2] >= level) << 7
             )

@@ -38,7 +38,6 @@ def _cell_moments(frame: Frame) -> np.ndarray:
     image = frame.shared(gray, 0)
     values = np.dstack([pixel_values(image), np.ones(image.shape)])
     rows, columns = (cell_edges(length, SIDE)[1:-1] for length in image.shape)
-    cells = [
-        cell.reshape(-1, 8) for band in np.split(values, rows) for cell in np.split(band, columns, axis=1)
-    ]
+    bands = np.split(values, rows)
+    cells = [cell.reshape(-1, 8) for band in bands for cell in np.split(band, columns, axis=1)]
     return np.array([cell.T @ cell for cell in cells]).reshape(SIDE, SIDE, -1)

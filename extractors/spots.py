@@ -1,7 +1,7 @@
 """Small things that stand out from their surroundings: lesions, stains, cells and grains.
 
 Colours are logarithms, so a difference between two places does not change with the exposure. Histograms
-hold the roots of their counts, so that a spot of a few pixels has a say beside the plain ground.
+hold the roots of their counts, so that a spot of a few pixels still counts beside the plain ground.
 """
 
 from itertools import pairwise
@@ -11,10 +11,9 @@ import cv2
 import numpy as np
 
 from extractors.arrays import Floats, Pixels
-from extractors.frame import Frame, rgb_bytes, shrunk
+from extractors.frame import OPPONENTS, Frame, rgb_bytes, shrunk
 
 _LOGARITHMS = np.log(np.arange(256, dtype=np.float32) + 8)
-_OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0.5, 0.5, -1]], np.float32)
 BLOB_SCALES = (1, 1.6, 2.5, 4, 6.4)
 #: Gray levels by which a blob must stand out.
 BLOB_CONTRASTS = 2 ** np.arange(0, 5.1, 0.5)
@@ -55,13 +54,12 @@ def blob_counts(frame: Frame) -> Floats:
 
 
 def _log_colours(pixels: Pixels) -> Any:
-    return cv2.transform(cv2.LUT(np.ascontiguousarray(pixels), _LOGARITHMS), _OPPONENTS)
+    return cv2.transform(cv2.LUT(np.ascontiguousarray(pixels), _LOGARITHMS), OPPONENTS)
 
 
 def _joint_histogram(differences: Floats, units: tuple[float, ...], bins: tuple[int, ...]) -> Floats:
     """The bins are about a unit wide near zero, and grow away from it."""
-    steps = np.rint(1.2 * np.arcsinh(differences.reshape(-1, 3) / np.array(units, np.float32))).astype(
-        np.intp
-    )
+    in_units = differences.reshape(-1, 3) / np.array(units, np.float32)
+    steps = np.rint(1.2 * np.arcsinh(in_units)).astype(np.intp)
     codes = np.ravel_multi_index(tuple((steps + np.array(bins) // 2).T), bins, mode="clip")
     return np.sqrt(np.bincount(codes, minlength=int(np.prod(bins))) / len(codes)).astype(np.float32)

@@ -10,21 +10,8 @@ if TYPE_CHECKING:
     from featcomb_app.estimators.image import ImageClassifier, ImageRegressor
     from featcomb_app.images.opening import BGR, Channels
 
-__all__ = [
-    "BGR",
-    "Channels",
-    "FeatcombError",
-    "IACClassifier",
-    "ImageClassifier",
-    "ImageRegressor",
-    "audit",
-    "compare",
-    "evaluate",
-    "label",
-    "load",
-    "suggest",
-    "train",
-]
+__all__ = ["BGR", "Channels", "FeatcombError", "IACClassifier", "ImageClassifier", "ImageRegressor"]
+__all__ += ["audit", "compare", "evaluate", "label", "load", "suggest", "train"]
 
 _HOMES = {
     "BGR": "images.opening",

@@ -287,10 +287,8 @@ def audit(
     from featcomb_app.analysis.clean_list import checked_clean_path
     from featcomb_app.datasets.reading import read_dataset
 
-    settings, out = (
-        _options("audit", options),
-        None if clean is None else checked_clean_path(_path(clean, "clean")),
-    )
+    settings = _options("audit", options)
+    out = None if clean is None else checked_clean_path(_path(clean, "clean"))
     if not settings.chosen_task.is_supervised:
         raise FeatcombError(
             "An audit compares labels. Good images that look defective are named by train --task anomaly."
@@ -408,13 +406,12 @@ def _reading(
 ) -> Reading:
     named = target.split(",") if isinstance(target, str) else target if isinstance(target, Iterable) else []
     columns = tuple(filter(None, (str(name).strip() for name in named)))
+    known = tuple(earlier.classes) if earlier and task.name == earlier.task and task.is_supervised else ()
     return Reading(
         task=task,
         target=columns or tuple(earlier.target if earlier else ()),
         target_is_remembered=not columns,
-        known_labels=tuple(earlier.classes)
-        if earlier and task.name == earlier.task and task.is_supervised
-        else (),
+        known_labels=known,
         images=_optional_path(images, "images"),
         masks=_optional_path(masks, "masks"),
         encoding=encoding,

@@ -1,4 +1,4 @@
-"""Synthetic parts and surfaces, with flaws whose places are known."""
+"""Synthetic parts and surfaces, with defects whose places are known."""
 
 import cv2
 import numpy as np

@@ -69,16 +69,16 @@ def labelled(make, kinds, seeds):
     return [make(kind, seed) for kind in kinds for seed in seeds], [kind for kind in kinds for _ in seeds]
 
 
-def surface(seed, flaw=None, shape=(128, 160)):
-    """Fine grain, with a short dark scratch round the (x, y) of ``flaw``. The second result is its mask."""
-    random = np.random.default_rng([seed, flaw is not None])
+def surface(seed, defect=None, shape=(128, 160)):
+    """Fine grain, with a short dark scratch round the (x, y) of ``defect``. The second result is its mask."""
+    random = np.random.default_rng([seed, defect is not None])
     pixels = 130 + 25 * cv2.GaussianBlur(random.normal(size=shape), (0, 0), 1.2) + random.normal(0, 2, shape)
     mask = np.zeros(shape, np.uint8)
-    if flaw is not None:
+    if defect is not None:
         step = np.rint(6 * np.exp(1j * random.uniform(0, np.pi)).conj().real), random.integers(2, 6)
         cv2.line(
             mask,
-            *(tuple(int(at + sign * by) for at, by in zip(flaw, step, strict=True)) for sign in (-1, 1)),
+            *(tuple(int(at + sign * by) for at, by in zip(defect, step, strict=True)) for sign in (-1, 1)),
             255,
             3,
         )

@@ -42,9 +42,8 @@ class Mixture:
 
     def learn(self, samples: Floats, size: int, random: np.random.Generator) -> Vocabulary:
         count = self.components(size)
-        return fit_mixture(
-            random.permutation(samples)[: SAMPLES_PER_COMPONENT * max(count, 32)], count, random
-        )
+        sample = random.permutation(samples)[: SAMPLES_PER_COMPONENT * max(count, 32)]
+        return fit_mixture(sample, count, random)
 
 
 def fit_mixture(samples: Floats, count: int, random: np.random.Generator) -> Vocabulary:
@@ -62,9 +61,8 @@ def _maximise(sums: Floats, overall: Floats) -> Vocabulary:
     # One imagined sample keeps an empty component well defined.
     first, second, counts = *np.split(sums[:, :-1], 2, axis=1), sums[:, -1:]
     means = first / np.maximum(counts, 1e-3)
-    variances = (np.maximum(second - counts * means**2, 0) + overall) / (
-        counts + 1
-    ) + VARIANCE_FLOOR * overall
+    scatter = np.maximum(second - counts * means**2, 0)
+    variances = (scatter + overall) / (counts + 1) + VARIANCE_FLOOR * overall
     weights = (counts[:, 0] + 1) / (counts + 1).sum()
     return {"log_weights": np.log(weights), "means": means, "log_variances": np.log(variances)}
 

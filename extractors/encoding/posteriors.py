@@ -20,12 +20,12 @@ def add_moments(powers: Floats, log_densities: Floats, bins: NDArray[np.int32], 
 
 
 @compiled
-def _add_moments(powers: Floats, log_densities: Floats, bars: Floats, bins: NDArray, sums: Floats) -> None:
+def _add_moments(powers: Floats, log_densities: Floats, cutoffs: Floats, bins: NDArray, sums: Floats) -> None:
     """In long passes: a row at a time, the processor would misguess how many components each has."""
-    rows, components = _near_pairs(log_densities, bars)
-    shares, totals = np.empty(len(rows), np.float32), np.full(len(bars), 1e-20, np.float32)
+    rows, components = _near_pairs(log_densities, cutoffs)
+    shares, totals = np.empty(len(rows), np.float32), np.full(len(cutoffs), 1e-20, np.float32)
     for pair in range(len(rows)):
-        shares[pair] = log_densities[components[pair], rows[pair]] - bars[rows[pair]]
+        shares[pair] = log_densities[components[pair], rows[pair]] - cutoffs[rows[pair]]
     for pair in range(len(rows)):
         # Shares fall to zero at the cut-off, so that rounding there changes nothing.
         shares[pair] = _exp_less_one(shares[pair])
@@ -39,8 +39,8 @@ def _add_moments(powers: Floats, log_densities: Floats, bars: Floats, bins: NDAr
 
 
 @subroutine
-def _near_pairs(log_densities: Floats, bars: Floats) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
-    """The row and the component of every log density that is above its row's bar."""
+def _near_pairs(log_densities: Floats, cutoffs: Floats) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+    """The row and the component of every log density that is above its row's cutoff."""
     count, height = log_densities.shape
     room = (count + 1) * height + 1
     rows, components, masks = np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room, np.uint32)
@@ -51,7 +51,7 @@ def _near_pairs(log_densities: Floats, bars: Floats) -> tuple[NDArray[np.uint32]
         for component in range(first, min(first + _MASK_BITS, count)):
             bit = np.uint32(1 << (component - first))
             for row in range(height):
-                near[row] |= bit if log_densities[component, row] > bars[row] else np.uint32(0)
+                near[row] |= bit if log_densities[component, row] > cutoffs[row] else np.uint32(0)
         for row in range(height):
             rows[found], masks[found] = row, near[row]
             found += np.uint64(near[row] != 0)

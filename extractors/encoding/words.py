@@ -51,10 +51,11 @@ def bag_of_words(frame: Frame, words: Words, side: int, coding: str, pooling: st
     """The codes of the descriptors, pooled in each cell: shape (side, side, code length)."""
     (values, positions), _ = frame.shared(projected_descriptors, words.source)
     vocabulary = frame.vocabularies[words.name]
+    cells = cell_numbers(positions, side)
     return encode(
         values,
         vocabulary["words"],
-        cell_numbers(positions, side),
+        cells,
         side * side,
         coding=coding,
         pooling=pooling,

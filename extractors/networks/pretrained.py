@@ -14,7 +14,7 @@ from extractors.errors import FeatureError
 from extractors.frame import Frame, rgb_bytes
 from extractors.networks.inputs import by_own_processor, by_plain_settings
 
-#: In pixels of the network's input. Later stages of a convolutional network are too coarse for a map.
+#: In pixels of the network's input. Later stages of a convolutional network are too coarse for a heatmap.
 _COARSEST_PATCH = 16
 #: Class and register tokens, which come before the patches.
 _MOST_OTHER_TOKENS = 16
@@ -82,7 +82,7 @@ class Network:
         for rows, columns in grids:
             if 0 <= tokens - rows * columns <= _MOST_OTHER_TOKENS:
                 return rows, columns
-        raise FeatureError("This network's output is no grid of patches, so it can't make maps. Use another.")
+        raise FeatureError("This network's output is no grid of patches, so it gives no heatmap.")
 
 
 def require_libraries() -> None:

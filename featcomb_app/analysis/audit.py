@@ -80,14 +80,15 @@ def _sets(numbers: Indices, paths: list[str]) -> list[list[int]]:
 def _suspects_and_outliers(prepared: Prepared) -> tuple[list[Suspect], list[int]]:
     """A set too large for one kernel is audited in parts that each hold a share of every class."""
     images, target, seed = prepared.images, prepared.images.target, prepared.options.seed
-    provider, method = prepared.provider(), method_for(prepared.preset)
+    provider = prepared.provider()
+    method = method_for(prepared.preset)(seed, provider.workers.map)
     rows = with_augmented_copies(images, method.sample_size, seed, augment=False)
     count = -(-len(target) // landmarks.EXACT_LIMIT)
     parts = stratified_folds(target.strata, images.grouping.duplicates.groups, count=count, seed=seed)
     suspects, beyond_fence = [], np.zeros(len(target))
     with ImageCandidates(provider, rows.samples, rows.sample, target.encoded.shape[1]) as candidates:
         with provider.workers.stage("Selecting features"):
-            selection = select(candidates, target, method, seed=seed, mapper=provider.workers.map)
+            selection = select(candidates, target, method)
         for number in np.unique(parts):
             part, kernel = candidates.average(selection.weights, np.flatnonzero(parts == number))
             learned = learn_again(kernel, target.subset(part), selection)

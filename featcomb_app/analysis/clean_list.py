@@ -61,13 +61,8 @@ def write_clean_list(out: Path, images: TrainingSet, conflicts: set[int], seed: 
         lines.append({**cells, "group": group, "split": split, **_tag_cells(example.label, tags)})
     with replacing(out) as file:
         file.write(csv_file(["path", *(tags or ["label"]), "group", "split", *["mask"] * has_masks], lines))
-    logger.info(
-        "Wrote %d of %d images to %s, %d of them to test on.",
-        len(rows),
-        len(examples),
-        out,
-        splits.count("test"),
-    )
+    tested = splits.count("test")
+    logger.info("Wrote %d of %d images to %s, %d of them to test on.", len(rows), len(examples), out, tested)
 
 
 def _tag_cells(label: Label, tags: list[str]) -> dict[str, int | None]:

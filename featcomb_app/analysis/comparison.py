@@ -25,16 +25,7 @@ from featcomb_app.learning.targets.classes import ClassTarget
 from featcomb_app.learning.targets.metrics import mean_class_accuracy
 from featcomb_app.parallel.workers import Workers
 
-USUAL_METHODS = (
-    "best-single",
-    "average",
-    "average-least-squares",
-    "product",
-    "simple-mkl",
-    "lp-beta",
-    "iac",
-    "iac-closed-form",
-)
+USUAL_METHODS = "best-single,average,average-least-squares,product,simple-mkl,lp-beta,iac,iac-closed-form"
 
 
 @dataclass(frozen=True)
@@ -54,7 +45,8 @@ def choose_methods(listed: str | Sequence[str] | None) -> tuple[list[str], list[
     sets = {"combiners": list(COMBINERS), "codings": list(CODING_NAMES), "lp-β": ["lp-beta"]}
     given = listed.split(",") if isinstance(listed, str) else map(str, listed or [])
     items = [item.strip().lower().replace("_", "-") for item in given if item.strip()]
-    names = list(dict.fromkeys(name for item in items or USUAL_METHODS for name in sets.get(item, [item])))
+    items = items or USUAL_METHODS.split(",")
+    names = list(dict.fromkeys(name for item in items for name in sets.get(item, [item])))
     if unknown := [name for name in names if name not in (*COMBINERS, *CODING_NAMES)]:
         raise FeatcombError(
             f"There is no method called {unknown[0]!r}. Choose from {', '.join([*COMBINERS, *CODING_NAMES])}."
@@ -82,15 +74,7 @@ def compare(
         kernel_seconds.append(time.perf_counter() - start)
         for tally, train, test in zip(tallies, split.train, split.test, strict=True):
             columns = np.searchsorted(split.train[-1], train)
-            pose = partial(
-                _problem,
-                target=target,
-                train=train,
-                test=test,
-                columns=columns,
-                seed=seed,
-                kernels=distances.kernels,
-            )
+            pose = partial(_problem, distances.kernels, target, train, test, columns, seed)
             jobs = _jobs(distances, pose, combiners, curves=curves and tally is tallies[-1])
             if number == 1 and tally is tallies[0]:
                 _warm_up(combiners)
@@ -101,18 +85,11 @@ def compare(
                 tally[key].append(result)
             del jobs
         del distances
-    rounds = [
-        ComparisonRound(
-            size,
-            len(splits),
-            tally.rows("method"),
-            tally.rows("single"),
-            tally.curves(),
-            float(np.mean(kernel_seconds)),
-            min(len(split.test[at]) for split in splits),
-        )
-        for at, (size, tally) in enumerate(zip(splits[0].sizes, tallies, strict=True))
-    ]
+    rounds, seconds = [], float(np.mean(kernel_seconds))
+    for at, (size, tally) in enumerate(zip(splits[0].sizes, tallies, strict=True)):
+        tables = tally.rows("method"), tally.rows("single"), tally.curves()
+        fewest_tested = min(len(split.test[at]) for split in splits)
+        rounds.append(ComparisonRound(size, len(splits), *tables, seconds, fewest_tested))
     return Comparison(len(target), classes, rounds)
 
 
@@ -164,6 +141,9 @@ def _jobs(
     def job(combiner: Combiner, problem: Problem) -> Job:
         return lambda: (combiner(problem), 0)
 
+    def coded(matrices: dict[str, NDArray], seconds: float) -> tuple[NDArray, float]:
+        return average(pose(matrices)), seconds
+
     jobs: dict[tuple[str, str], Job] = {}
     if combiners:
         problem = pose(distances.shared)
@@ -181,17 +161,14 @@ def _jobs(
                 for name, order in ORDERS.items()
             }
     for name, (matrices, seconds) in distances.coded.items():
-        jobs["method", name] = partial(
-            lambda matrices, seconds: (average(pose(matrices)), seconds), matrices, seconds
-        )
+        jobs["method", name] = partial(coded, matrices, seconds)
     return jobs
 
 
 def _curve(problem: Problem, order: Indices) -> tuple[list[NDArray], float]:
     equal = np.ones(len(order))
-    return [
-        weighted_svm_scores(problem, iac.first(order, count + 1, equal)) for count in range(len(order))
-    ], 0
+    curve = [weighted_svm_scores(problem, iac.first(order, count + 1, equal)) for count in range(len(order))]
+    return curve, 0
 
 
 def _run(job: Job, labels: Indices) -> tuple[list[float], float]:
@@ -204,14 +181,13 @@ def _run(job: Job, labels: Indices) -> tuple[list[float], float]:
 
 
 def _problem(
-    matrices: dict[str, NDArray],
-    *,
     kernels: dict[str, Kernel],
     target: ClassTarget,
     train: Indices,
     test: Indices,
     columns: Indices,
     seed: int,
+    matrices: dict[str, NDArray],
 ) -> Problem:
     among = np.empty((len(matrices), len(train), len(train)), np.float32)
     across = np.empty((len(matrices), len(test), len(train)), np.float32)

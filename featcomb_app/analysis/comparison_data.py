@@ -103,17 +103,12 @@ def from_images(
         training = [scans[row] for row in split.train[0]]
         provider = replace(prepared.blank_provider, names=names).with_vocabularies(training, options.seed)
         matrices = _matrices(provider, scans, split)
-        return Distances(
-            {name: matrices[name] for name in shared if name in matrices},
-            {
-                coding: (
-                    {name: matrices[name] for name in group},
-                    len(scans) * _coding_seconds(replace(provider, names=group), training),
-                )
-                for coding, group in coded.items()
-            },
-            {name: KERNELS[feature(name).metric]() for name in matrices},
-        )
+        by_coding = {}
+        for coding, group in coded.items():
+            seconds = len(scans) * _coding_seconds(replace(provider, names=group), training)
+            by_coding[coding] = {name: matrices[name] for name in group}, seconds
+        kernels = {name: KERNELS[feature(name).metric]() for name in matrices}
+        return Distances({name: matrices[name] for name in shared if name in matrices}, by_coding, kernels)
 
     target = ClassTarget(target.labels, first_alike(target.groups.tolist()), len(images.names))
     return ComparisonData(target, images.names, splits, distances_for)

@@ -35,17 +35,14 @@ def evaluate(predictor: Predictor, dataset: Dataset, workers: Workers) -> Evalua
     examples, unknown = _of_known_classes(dataset.examples, predictor)
     say_which_plane([example.source for example in examples])
     found, skipped = readable(examples, model.config.view, workers, None, keep=False)
-    examples, fingerprints = (
-        [example for example, _ in found],
-        np.array([scan.fingerprint for _, scan in found]),
-    )
+    examples = [example for example, _ in found]
+    fingerprints = np.array([scan.fingerprint for _, scan in found])
     is_seen, near_duplicates = _seen_in_training(fingerprints, model.training, workers)
 
     # A model of format 1 knows its training images by their features alone.
     has_masks = any(example.mask is not None for example in examples)
-    request = Request(
-        1, explain=not len(model.training.fingerprints), heatmaps=has_masks and predictor.has_maps
-    )
+    is_format_1 = not len(model.training.fingerprints)
+    request = Request(1, explain=is_format_1, heatmaps=has_masks and predictor.has_maps)
     unseen = np.flatnonzero(~is_seen).tolist()
     answers = predictor.stream([examples[row].source for row in unseen], request, workers)
     answered = {
@@ -60,11 +57,8 @@ def evaluate(predictor: Predictor, dataset: Dataset, workers: Workers) -> Evalua
             "Evaluate it on images that were held back; featcomb inspect shows its own estimate."
         )
     if seen := len(found) - len(answered):
-        logger.warning(
-            "Left out %d of %d images: the model was trained on them, or on near-duplicates.",
-            seen,
-            len(found),
-        )
+        cause = "the model was trained on them, or on near-duplicates"
+        logger.warning("Left out %d of %d images: %s.", seen, len(found), cause)
 
     examples, predictions, figures = [examples[row] for row in answered], list(answered.values()), {}
     if summary.inspection:

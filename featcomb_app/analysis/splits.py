@@ -56,9 +56,8 @@ def random_splits(
         )
     splits = []
     for number in range(count):
-        order = np.argsort(
-            np.random.default_rng([seed, number]).permutation(len(labels))[groups], kind="stable"
-        )
+        group_order = np.random.default_rng([seed, number]).permutation(len(labels))
+        order = np.argsort(group_order[groups], kind="stable")
         by_class = [order[labels[order] == label] for label in range(len(class_sizes))]
         train = [np.sort(np.concatenate([rows[:size] for rows in by_class])) for size in sizes]
         test = [np.flatnonzero(~np.isin(groups, groups[rows])) for rows in train]

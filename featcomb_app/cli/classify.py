@@ -18,7 +18,7 @@ def classify(
     model: options.ModelFile,
     images: Annotated[
         list[Path],
-        typer.Argument(metavar="IMAGE", help="Image files, or - for standard input.", show_default=False),
+        typer.Argument(metavar="IMAGE", help="Image files, or - for standard input."),
     ],
     top: Annotated[int, typer.Option(min=1, metavar="K", help="Show the K likeliest classes.")] = 1,
     explain: Annotated[
@@ -41,7 +41,7 @@ def classify(
     from featcomb_app.parallel.processes import ProcessWorkers
     from featcomb_app.parallel.workers import BATCH, no_progress
 
-    predictor = load(model, intensity_range=options.intensity_range(intensity_range))
+    predictor = load(model, intensity_range=intensity_range)
     sources = [sys.stdin.buffer if str(path) == "-" else path for path in images]
     say_which_plane([path for path in images if path.is_file()])
     jobs = 1 if len(images) == 1 else jobs  # Counting the cores would take longer than they save.

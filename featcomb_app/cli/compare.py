@@ -1,19 +1,18 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from featcomb_app.cli import options
 from featcomb_app.cli.report import Report, say_advice, say_tables, write_report
-from featcomb_app.cli.terminal import progress, say, say_json
+from featcomb_app.cli.terminal import say, say_json
 
 
 def compare(
+    command: typer.Context,
     data: Annotated[
         list[Path],
-        typer.Argument(
-            metavar="DATA", help="Labelled images, or .npz or .mat files of distances.", show_default=False
-        ),
+        typer.Argument(metavar="DATA", help="Labelled images, or .npz or .mat files of distances."),
     ],
     methods: Annotated[
         str | None,
@@ -24,8 +23,12 @@ def compare(
         ),
     ] = None,
     train_per_class: Annotated[
-        str | None,
-        typer.Option(metavar="N,...", help="Training sizes.  [default: half of the smallest class]"),
+        Any,
+        typer.Option(
+            parser=options.whole_numbers,
+            metavar="N,...",
+            help="Training sizes.  [default: half of the smallest class]",
+        ),
     ] = None,
     splits: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Random splits.  [default: 3]")
@@ -52,41 +55,19 @@ def compare(
 
     Combiners get the IAC paper's eight features, and codings get sift, unless --features says otherwise.
     """
-    sizes, box = options.whole_numbers(train_per_class, "--train-per-class"), options.crop_box(crop)
-    if split_file and (splits or sizes):
+    if split_file and (splits or train_per_class):
         raise typer.BadParameter("--split-file takes the place of --splits and --train-per-class.")
     from featcomb_app import api
     from featcomb_app.reports import tables
-    from featcomb_app.reports.advice.advice import Inputs
     from featcomb_app.reports.advice.comparison import of_comparison
-    from featcomb_app.reports.context import PageContext
+    from featcomb_app.reports.context import Context
 
-    result = api.compare(
-        data,
-        methods=methods,
-        train_per_class=sizes,
-        splits=splits,
-        split_file=split_file,
-        curves=report is not None,
-        target=target,
-        images=images,
-        features=features,
-        coding=coding,
-        pooling=pooling,
-        words=words,
-        size=size,
-        crop=box,
-        encoding=encoding,
-        seed=seed,
-        cache=not no_cache,
-        jobs=jobs,
-        progress=progress,
-    )
+    result = api.compare(**options.for_api(command), curves=report is not None)
     if as_json:
         say_json(result)
     else:
         say(f"{result.images:,} images in {len(result.classes)} classes. Accuracy is the class mean.")
         say_tables(*(table for one in result.rounds for table in tables.methods(one)))
-    write_report("comparison_page", result, context=PageContext.of(Inputs(data=tuple(data), report=report)))
+    write_report("comparison_page", result, context=Context(data=tuple(data), report=report))
     if not as_json:
         say_advice(of_comparison(result))

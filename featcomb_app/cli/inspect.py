@@ -6,21 +6,20 @@ from featcomb_app.cli.terminal import say, say_json
 
 if TYPE_CHECKING:
     from featcomb_app.model.contents import Model
-    from featcomb_app.reports.advice.advice import Inputs
+    from featcomb_app.reports.context import Context
 
 
 def inspect(model: options.ModelFile, as_json: options.Json = False, report: Report = None) -> None:
     """Show what a model holds, and how it did in training."""
     from featcomb_app.model.file import read_model
-    from featcomb_app.reports.advice.advice import Inputs
+    from featcomb_app.reports.context import Context
 
-    show_model(read_model(model), as_json, Inputs(model=model, report=report))
+    show_model(read_model(model), as_json, Context(model=model, report=report))
 
 
-def show_model(model: "Model", as_json: bool, inputs: "Inputs") -> None:
+def show_model(model: "Model", as_json: bool, context: "Context") -> None:
     from featcomb_app.reports import tables
     from featcomb_app.reports.advice.training import of_training
-    from featcomb_app.reports.context import PageContext
 
     summary = model.summary
     if as_json:
@@ -42,6 +41,6 @@ def show_model(model: "Model", as_json: bool, inputs: "Inputs") -> None:
             tables.thresholds(summary.thresholds),
             tables.tradeoffs(summary.inspection),
         )
-    write_report("training_page", summary, context=PageContext.of(inputs))
+    write_report("training_page", summary, context=context)
     if not as_json:
-        say_advice(of_training(summary, inputs))
+        say_advice(of_training(summary, context))

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def label(
     model: options.ModelFile,
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Images, at any depth.", show_default=False)],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Images, at any depth.")],
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="OUT", help="A .csv or .jsonl file to write.")
     ],
@@ -49,18 +49,15 @@ def label(
         raise typer.BadParameter("give either --resume or --overwrite, not both.")
     if link and sort_into is None:
         raise typer.BadParameter("--link needs --sort-into, the folder to make the links in.")
-    limits = options.intensity_range(intensity_range)
     from featcomb_app import api
     from featcomb_app.labelling.job import Job
     from featcomb_app.model.postprocessing import Request
     from featcomb_app.parallel.workers import no_progress
-    from featcomb_app.reports.advice.advice import Inputs
     from featcomb_app.reports.advice.labelling import of_labelling
-    from featcomb_app.reports.context import PageContext
+    from featcomb_app.reports.context import Context
 
-    predictor = api.load(model, intensity_range=limits)
-    inputs = Inputs(model=model, data=(folder,), output=output, report=report)
-    context = PageContext.of_model(predictor.model, inputs)
+    predictor = api.load(model, intensity_range=intensity_range)
+    context = Context(model=model, data=(folder,), output=output, report=report).with_model(predictor.model)
     settings: dict[str, Any] = {"overwrite": overwrite, "sort_into": sort_into, "link": link}
     if watch:
         with api.open_workers(jobs, scheduler, no_progress) as workers:
@@ -79,7 +76,7 @@ def label(
         say_table([tally.task.nouns[0] if result.per_class else "images", *statuses], rows, numbers=[1, 2, 3])
         say(f"Wrote {result.images} rows to {output}.")
     write_report("labelling_page", tally, predictor.classes, context=context)
-    say_advice(of_labelling(tally, context.inputs))
+    say_advice(of_labelling(tally, context))
 
 
 def _watch(job: "Job") -> "Tally":

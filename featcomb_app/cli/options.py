@@ -1,40 +1,38 @@
 """The arguments and options that several commands take."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from featcomb_app.cli.terminal import progress
 from featcomb_app.presets import Preset, TaskName
 
 
-def whole_numbers(text: str | None, option: str, count: int | None = None) -> list[int] | None:
-    if text is None:
-        return None
+def for_api(command: typer.Context, *own: str) -> dict[str, Any]:
+    """A command's parameters, less its ``own``, for the function of the API that takes the same ones."""
+    given = {name: value for name, value in command.params.items() if name not in ("as_json", "report", *own)}
+    if "no_cache" in given:
+        given["cache"] = not given.pop("no_cache")
+    return given | {"progress": progress}
+
+
+def whole_numbers(text: str, count: int | None = None) -> tuple[int, ...]:
     parts = [part.strip() for part in text.split(",")]
     if not all(part.isdecimal() for part in parts) or count not in (None, len(parts)):
-        raise typer.BadParameter(
-            f"give {count or 'one or more'} whole numbers, separated by commas.", param_hint=option
-        )
-    return [int(part) for part in parts]
+        raise typer.BadParameter(f"give {count or 'one or more'} whole numbers, separated by commas.")
+    return tuple(map(int, parts))
 
 
-def crop_box(text: str | None) -> tuple[int, int, int, int] | None:
-    if (numbers := whole_numbers(text, "--crop", 4)) is None:
-        return None
-    x, y, width, height = numbers
-    return x, y, width, height
+def _crop_box(text: str) -> tuple[int, ...]:
+    return whole_numbers(text, 4)
 
 
-def intensity_range(text: str | None) -> tuple[float, float] | None:
-    if text is None:
-        return None
+def _intensity_range(text: str) -> tuple[float, float]:
     try:
         low, high = map(float, text.split(","))
     except ValueError:
-        raise typer.BadParameter(
-            "give the values of black and white, such as 0,4095.", param_hint="--range"
-        ) from None
+        raise typer.BadParameter("give the values of black and white, such as 0,4095.") from None
     return low, high
 
 
@@ -53,16 +51,11 @@ def share(text: str) -> float:
     return value
 
 
-ModelFile = Annotated[
-    Path, typer.Argument(metavar="MODEL", help="A model that 'train' saved.", show_default=False)
-]
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model that 'train' saved.")]
+Folder = Annotated[Path, typer.Argument(metavar="FOLDER", help="Images, at any depth.")]
 Data = Annotated[
     list[Path],
-    typer.Argument(
-        metavar="DATA",
-        help="Folders of class folders, or lists of images and labels (CSV or Excel).",
-        show_default=False,
-    ),
+    typer.Argument(metavar="DATA", help="Folders of class folders, or lists of labels (CSV or Excel)."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON value.")]
 Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Cores to use.  [default: all]")]
@@ -90,10 +83,7 @@ Features = Annotated[
     ),
 ]
 Coding = Annotated[
-    str | None,
-    typer.Option(
-        metavar="NAME", help="The coding of the bags of words, such as hard, llc or improved-fisher."
-    ),
+    str | None, typer.Option(metavar="NAME", help="The coding of the bags of words, such as hard or llc.")
 ]
 Pooling = Annotated[
     str | None, typer.Option(metavar="sum|max", help="How codes are pooled.  [default: by the coding]")
@@ -103,19 +93,14 @@ Size = Annotated[
     int | None,
     typer.Option(metavar="N", help="Scale images to about N x N pixels in area.  [default: by the images]"),
 ]
-Crop = Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="Look only at this region of every image.")]
+Crop = Annotated[Any, typer.Option(parser=_crop_box, metavar="X,Y,W,H", help="Look only at this region.")]
 GroupBySubfolder = Annotated[
     bool,
-    typer.Option(
-        "--group-by-subfolder",
-        help="A class's subfolders are groups, such as patients, that are held out whole.",
-    ),
+    typer.Option("--group-by-subfolder", help="Hold out each subfolder of a class (a patient, say) whole."),
 ]
 MinConfidence = Annotated[
     float,
-    typer.Option(
-        parser=share, metavar="P", help="Mark answers below this confidence, such as 90%, as unsure."
-    ),
+    typer.Option(parser=share, metavar="P", help="Answers below this confidence, such as 90%, are unsure."),
 ]
 Task = Annotated[
     TaskName | None,
@@ -133,9 +118,12 @@ Images = Annotated[
     Path | None, typer.Option(metavar="DIR", help="The folder of the images that a list names.")
 ]
 Range = Annotated[
-    str | None,
+    Any,
     typer.Option(
-        "--range", metavar="LOW,HIGH", help="The values of a high-depth image that are black and white."
+        "--range",
+        parser=_intensity_range,
+        metavar="LOW,HIGH",
+        help="The values of a high-depth image that are black and white.",
     ),
 ]
 Masks = Annotated[Path | None, typer.Option(metavar="DIR", help="Masks that show where the defects are.")]

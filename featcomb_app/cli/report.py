@@ -1,7 +1,8 @@
 """How a command ends: its tables, its page if --report asks for one, and last its advice."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,8 +11,8 @@ from featcomb_app.cli.terminal import say, say_table, tell
 from featcomb_app.files import check_writable, replacing
 
 if TYPE_CHECKING:
-    from featcomb_app.reports.advice.advice import Advice, Words
-    from featcomb_app.reports.context import PageContext
+    from featcomb_app.reports.advice.advice import Advice
+    from featcomb_app.reports.context import Context, Words
     from featcomb_app.reports.tables import Table
 
 
@@ -30,28 +31,28 @@ Report = Annotated[
 ]
 
 
-def given_options(**values: str | Path | bool | None) -> "Words":
-    """Those that were given, as they are typed."""
+def reading_options(given: dict[str, Any], *more: str) -> "Words":
+    """Those of a command's parameters that say how its data is read, as they are typed."""
     words: list[str | Path] = []
-    for name, value in values.items():
-        if value:
-            words += [f"--{name.replace('_', '-')}", *([] if isinstance(value, bool) else [value])]
+    for name in ("target", "images", *more, "crop", "intensity_range", "group_by_subfolder", "encoding"):
+        if value := given[name]:
+            words.append("--" + name.removeprefix("intensity_").replace("_", "-"))
+            if isinstance(value, tuple):
+                words.append(",".join(f"{number:.15g}" for number in value))
+            elif value is not True:
+                words.append(Path(value) if name in ("images", "masks") else value)
     return tuple(words)
 
 
-def write_report(page: str, *records: object, context: "PageContext") -> None:
+def write_report(page: str, *records: object, context: "Context") -> None:
     """``page`` names a function of ``reports.pages``, which is loaded only if a report is wanted."""
-    if (path := context.inputs.report) is None:
-        return
-    from dataclasses import replace
+    if context.report:
+        from featcomb_app.reports import pages
 
-    from featcomb_app.reports import pages
-
-    with replacing(path) as file:
-        file.write(
-            getattr(pages, page)(*records, replace(context, warnings=tuple(terminal.warnings))).encode()
-        )
-    tell(f"Wrote the report {path}")
+        html = getattr(pages, page)(*records, replace(context, warnings=tuple(terminal.warnings)))
+        with replacing(context.report) as file:
+            file.write(html.encode())
+        tell(f"Wrote the report {context.report}")
 
 
 def say_tables(*tables: "Table") -> None:

@@ -34,7 +34,6 @@ def serve(
 
     POST /classify takes an image, and answers as 'classify --json' does. A replaced model is taken up.
     """
-    limits = options.intensity_range(intensity_range)
     if token and not (token.isascii() and token.isprintable() and " " not in token):
         raise typer.BadParameter("use only ASCII letters, digits and punctuation.", param_hint="--token")
     from featcomb_app.parallel.workers import Workers
@@ -47,7 +46,7 @@ def serve(
         is_public = not is_loopback(listener.getsockname()[0])
         token = token or (secrets.token_urlsafe(24) if is_public else None)
         names = [host, *(allow_host or []), *([socket.gethostname()] if is_public else [])]
-        warm, stop = WarmModel(model, limits, workers), threading.Event()
+        warm, stop = WarmModel(model, intensity_range, workers), threading.Event()
         app = Guard(serving_app(warm, max_body << 20), token=token, names=names, is_public=is_public)
         threading.Thread(target=warm.follow_file, args=(stop,), daemon=True).start()
         tell(f"Serving {model}. Ctrl-C stops.")

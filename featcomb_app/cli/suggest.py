@@ -3,12 +3,13 @@ from typing import Annotated
 import typer
 
 from featcomb_app.cli import options
-from featcomb_app.cli.teach import Folder, Labels, StartingModel, TaughtTask
-from featcomb_app.cli.terminal import progress, say, say_json
+from featcomb_app.cli.teach import Labels, StartingModel, TaughtTask
+from featcomb_app.cli.terminal import say, say_json
 
 
 def suggest(
-    folder: Folder,
+    command: typer.Context,
+    folder: options.Folder,
     labels: Labels = None,
     count: Annotated[int, typer.Option(min=1, metavar="N", help="How many images to choose.")] = 12,
     model: StartingModel = None,
@@ -22,20 +23,9 @@ def suggest(
 
     They are those that 'teach' would show: at first a cover of the folder, and then varied doubtful ones.
     """
-    box, limits = options.crop_box(crop), options.intensity_range(intensity_range)
     from featcomb_app import api
 
-    chosen = api.suggest(
-        folder,
-        labels=labels,
-        count=count,
-        model=model,
-        task=task,
-        crop=box,
-        intensity_range=limits,
-        jobs=jobs,
-        progress=progress,
-    )
+    chosen = api.suggest(**options.for_api(command))
     if as_json:
         say_json(chosen)
     else:

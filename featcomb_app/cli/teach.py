@@ -12,7 +12,6 @@ from featcomb_app.cli import options
 from featcomb_app.cli.terminal import tell
 from featcomb_app.errors import FeatcombError
 
-Folder = Annotated[Path, typer.Argument(metavar="FOLDER", help="Images, at any depth.", show_default=False)]
 Labels = Annotated[
     Path | None, typer.Option(metavar="CSV", help="The list of labels.  [default: taught.csv in FOLDER]")
 ]
@@ -26,7 +25,7 @@ TaughtTask = Annotated[
 
 
 def teach(
-    folder: Folder,
+    folder: options.Folder,
     labels: Labels = None,
     model: StartingModel = None,
     task: TaughtTask = None,
@@ -45,7 +44,6 @@ def teach(
 
     Each decision is saved at once, in a list that 'train' reads. Run it again to go on.
     """
-    box, limits = options.crop_box(crop), options.intensity_range(intensity_range)
     import featcomb_app
     from featcomb_app.files import locked
     from featcomb_app.parallel.workers import Workers
@@ -61,11 +59,11 @@ def teach(
     if labels is None and not os.access(folder, os.W_OK):
         raise FeatcombError(f"{folder} is read-only. Name a list in another place with --labels.")
     labels = labels or folder / DEFAULT_NAME
-    start = featcomb_app.load(model, intensity_range=limits) if model else None
+    start = featcomb_app.load(model, intensity_range=intensity_range) if model else None
     with hosting.listen("127.0.0.1", port) as listener, locked(labels), Workers(jobs) as workers:
         session = Session(folder, labels, task, start)
         session.list.check_place()
-        view = session.view(box, limits)
+        view = session.view(crop, intensity_range)
         if not labels.exists() and (taken := session.take_subfolders()):
             tell(f"Took {taken} labels from the subfolders' names. If those are no labels, press Undo.")
         background, token = Background(session, view, workers), secrets.token_urlsafe(24)

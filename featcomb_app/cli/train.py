@@ -5,10 +5,11 @@ import typer
 
 from featcomb_app.cli import options, terminal
 from featcomb_app.cli.inspect import show_model
-from featcomb_app.cli.report import Report, given_options
+from featcomb_app.cli.report import Report, reading_options
 
 
 def train(
+    command: typer.Context,
     data: options.Data,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="Where to save the model.")],
     task: options.Task = None,
@@ -21,9 +22,7 @@ def train(
     masks: options.Masks = None,
     max_missed: Annotated[
         float | None,
-        typer.Option(
-            parser=options.share, metavar="P", help="Let at most this share of bad images pass, such as 2%."
-        ),
+        typer.Option(parser=options.share, metavar="P", help="Let at most this share of bad images pass."),
     ] = None,
     max_rejected: Annotated[
         float | None,
@@ -39,11 +38,7 @@ def train(
     intensity_range: options.Range = None,
     from_model: Annotated[
         Path | None,
-        typer.Option(
-            "--from",
-            metavar="MODEL",
-            help="Keep this model's vocabularies, so that only new images cost time.",
-        ),
+        typer.Option("--from", metavar="MODEL", help="Keep its vocabularies, so only new images cost time."),
     ] = None,
     group_by_subfolder: options.GroupBySubfolder = False,
     encoding: options.Encoding = None,
@@ -58,52 +53,20 @@ def train(
 
     For the same file, a later DATA overrides an earlier one, so corrections go last.
     """
-    box = options.crop_box(crop)
     from featcomb_app import api
     from featcomb_app.model.file import check_replaceable
-    from featcomb_app.reports.advice.advice import Inputs, task_option
+    from featcomb_app.reports.advice.advice import task_option
+    from featcomb_app.reports.context import Context
 
     check_replaceable(output)
     if report and report.resolve() == output.resolve():
         raise typer.BadParameter("it is the same file as the model.", param_hint="--report")
-    predictor = api.train(
-        data,
-        task=task,
-        target=target,
-        images=images,
-        good=good,
-        masks=masks,
-        max_missed=max_missed,
-        max_rejected=max_rejected,
-        preset=preset,
-        features=features,
-        coding=coding,
-        pooling=pooling,
-        words=words,
-        size=size,
-        crop=box,
-        intensity_range=options.intensity_range(intensity_range),
-        from_model=from_model,
-        group_by_subfolder=group_by_subfolder,
-        encoding=encoding,
-        seed=seed,
-        jobs=jobs,
-        scheduler=scheduler,
-        cache=not no_cache,
-        progress=terminal.progress,
-    )
+    predictor = api.train(**options.for_api(command, "output"))
     predictor.save(output)
     terminal.tell(f"Saved the model {output}")
     summary = predictor.summary
-    reading = given_options(
-        target=target or ",".join(summary.target),
-        images=images,
-        crop=crop,
-        range=intensity_range,
-        group_by_subfolder=group_by_subfolder,
-        encoding=encoding,
+    reading = reading_options(command.params | {"target": target or ",".join(summary.target)})
+    reading = task_option(summary.task) + reading
+    show_model(
+        predictor.model, as_json, Context(model=output, data=tuple(data), options=reading, report=report)
     )
-    inputs = Inputs(
-        model=output, data=tuple(data), options=task_option(summary.task) + reading, report=report
-    )
-    show_model(predictor.model, as_json, inputs)

@@ -3,17 +3,11 @@
 import logging
 from collections.abc import Callable
 
+from featcomb_app.datasets import headers
 from featcomb_app.datasets.examples import SPLIT_NAMES, Reading
 from featcomb_app.datasets.find import is_named_as_image
-from featcomb_app.datasets.headers import (
-    LABEL_HEADERS,
-    MASK_HEADERS,
-    PATH_HEADERS,
-    REMARK_HEADERS,
-    RESERVED_HEADERS,
-    is_id_header,
-    named,
-)
+from featcomb_app.datasets.good_class import sounds_good
+from featcomb_app.datasets.headers import is_id_header, named
 from featcomb_app.datasets.tables import Table
 from featcomb_app.datasets.tags import is_yes_or_no
 from featcomb_app.errors import FeatcombError
@@ -21,13 +15,11 @@ from featcomb_app.tasks.labels import plain_name
 
 logger = logging.getLogger(__name__)
 
-_GOOD_WORDS = frozenset({"good", "ok", "okay", "normal", "healthy", "pass", "free", "nominal"})
-
 
 def path_column(table: Table) -> str:
     """One that is named so, else one of file names, else the ids that differ most, else the first."""
-    columns = [column for column in table.columns if column not in named(table.columns, MASK_HEADERS)]
-    found = named(columns, PATH_HEADERS)
+    columns = [column for column in table.columns if column not in named(table.columns, headers.MASK_HEADERS)]
+    found = named(columns, headers.PATH_HEADERS)
     files = [
         column
         for column in columns
@@ -35,7 +27,11 @@ def path_column(table: Table) -> str:
     ]
     if found := [column for column in found if column in files or column == "path"] or files or found:
         return found[0]
-    others = [column for column in columns if plain_name(column) not in RESERVED_HEADERS + REMARK_HEADERS]
+    others = [
+        column
+        for column in columns
+        if plain_name(column) not in headers.RESERVED_HEADERS + headers.REMARK_HEADERS
+    ]
     if ids := list(filter(is_id_header, others)):
         return max(ids, key=lambda column: len(set(table.filled(column))))
     return (others or table.columns)[0]
@@ -43,7 +39,7 @@ def path_column(table: Table) -> str:
 
 def mask_column(table: Table) -> str | None:
     """A column ``mask`` of yes and no is about faces."""
-    columns = named(table.columns, MASK_HEADERS)
+    columns = named(table.columns, headers.MASK_HEADERS)
     return next((column for column in columns if not mostly(table, column, is_yes_or_no)), None)
 
 
@@ -76,7 +72,7 @@ def label_columns(table: Table, reading: Reading) -> list[str]:
     are_tags = reading.task.is_multilabel and all(mostly(table, column, is_yes_or_no) for column in columns)
     if len(columns) > 1 and not are_tags:
         raise FeatcombError(f"The labels of {table} could be in {_listed(columns)}. Choose with --target.")
-    if columns and not named(columns, LABEL_HEADERS):
+    if columns and not named(columns, headers.LABEL_HEADERS):
         logger.info("%s: taking the labels from %s.", table, _listed(columns))
     return columns
 
@@ -84,7 +80,7 @@ def label_columns(table: Table, reading: Reading) -> list[str]:
 def usual_label_columns(table: Table, reading: Reading) -> list[str]:
     """Those whose names say that they hold the labels."""
     task = reading.task
-    columns = named(table.columns, task.headers) or named(table.columns, LABEL_HEADERS)
+    columns = named(table.columns, task.headers) or named(table.columns, headers.LABEL_HEADERS)
     columns = [one for one in columns if mostly(table, one, task.could_be_label) or not table.filled(one)]
     combinations = {tuple(row.cells[column] for column in columns) for row in table.rows}
     say_the_same = all(len(set(cells)) == len(combinations) for cells in zip(*combinations, strict=True))
@@ -97,14 +93,14 @@ def _possible_label_columns(table: Table, reading: Reading) -> list[str]:
         column
         for column in table.columns
         if column not in taken
-        and plain_name(column) not in REMARK_HEADERS + PATH_HEADERS
+        and plain_name(column) not in headers.REMARK_HEADERS + headers.PATH_HEADERS
         and table.filled(column)
     ]
     if not reading.task.is_supervised:  # Other columns are as likely to be a camera's name or a date.
         return [
             column
             for column in columns
-            if _GOOD_WORDS & set(map(plain_name, table.filled(column))) or mostly(table, column, is_yes_or_no)
+            if any(map(sounds_good, table.filled(column))) or mostly(table, column, is_yes_or_no)
         ]
     columns = [column for column in columns if not is_id_header(column)] or columns
     return [column for column in columns if mostly(table, column, reading.task.could_be_label)] or columns

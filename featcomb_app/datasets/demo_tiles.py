@@ -32,9 +32,8 @@ def write_tiles(folder: Path) -> None:
             home.mkdir(parents=True, exist_ok=True)
             for row in range(photograph.height // TILE):
                 if not (path := home / f"{label}-{row}-{column}.png").exists():
-                    photograph.crop((column * TILE, row * TILE, (column + 1) * TILE, (row + 1) * TILE)).save(
-                        path
-                    )
+                    box = (column * TILE, row * TILE, (column + 1) * TILE, (row + 1) * TILE)
+                    photograph.crop(box).save(path)
 
 
 def write_wall(folder: Path) -> None:

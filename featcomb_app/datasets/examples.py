@@ -77,9 +77,8 @@ class Reading:
 def name_within(path: Path, folder: Path) -> str:
     """The POSIX path from `folder` down, or the bare name of a file that lies outside it."""
     path, folder = absolute(path), absolute(folder)
-    return escape_undecodable(
-        path.relative_to(folder).as_posix() if path.is_relative_to(folder) else path.name
-    )
+    name = path.relative_to(folder).as_posix() if path.is_relative_to(folder) else path.name
+    return escape_undecodable(name)
 
 
 def restore_undecodable(text: str) -> str:

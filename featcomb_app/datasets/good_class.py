@@ -1,6 +1,7 @@
 """Which class holds the good images."""
 
 import logging
+import re
 from collections.abc import Sequence
 
 from featcomb_app.errors import FeatcombError
@@ -8,26 +9,14 @@ from featcomb_app.tasks.labels import plain_name
 
 logger = logging.getLogger(__name__)
 
-_GOOD_NAMES = frozenset(
-    {
-        "good",
-        "ok",
-        "okay",
-        "normal",
-        "healthy",
-        "pass",
-        "passed",
-        "nominal",
-        "intact",
-        "undamaged",
-        "flawless",
-    }
-    | {"free", "defectfree", "nodefect", "nodefects", "nondefective", "notdefective", "okfront", "io"}
+_GOOD_NAMES = re.compile(
+    "good|ok|okay|normal|healthy|pass|passed|nominal|intact|undamaged|flawless"
+    "|free|defectfree|nodefects?|nondefective|notdefective|okfront|io"
 )
 
 
 def sounds_good(name: str) -> bool:
-    return plain_name(name) in _GOOD_NAMES
+    return bool(_GOOD_NAMES.fullmatch(plain_name(name)))
 
 
 def good_class(classes: Sequence[str], named: str | None) -> str | None:

@@ -16,17 +16,7 @@ PATH_HEADERS = (
 )
 LABEL_HEADERS = ("label", "class", "category", "classname", "labelname", "classlabel", "labels")
 MASK_HEADERS = ("mask", "maskpath", "maskfile", "maskfilename", "masks")
-RESERVED_HEADERS = (
-    "path",
-    "label",
-    "group",
-    "split",
-    "mask",
-    "predicted",
-    "reviewed",
-    "confidence",
-    "status",
-)
+RESERVED_HEADERS = "path", "label", "group", "split", "mask", "predicted", "reviewed", "confidence", "status"
 #: Never taken for the labels unless they are named.
 REMARK_HEADERS = ("note", "notes", "comment", "comments", "remark", "remarks", "index", "unnamed0", "column1")
 

@@ -52,9 +52,8 @@ def find_listed(table: Table, reading: Reading, also: Sequence[Path] = ()) -> Li
 
     def source(row: Row, file: Path | None) -> Any:
         cell = row.cells[column]
-        return row.images.get(
-            column, file or (folders[0] / slashed(cell) if is_named_as_image(cell) else None)
-        )
+        as_written = folders[0] / slashed(cell) if is_named_as_image(cell) else None
+        return row.images.get(column, file or as_written)
 
     return Listing(table, list(map(source, table.rows, files)), folders)
 

@@ -12,7 +12,7 @@ _MOST_ROWS = 128
 _ASPECT_TOLERANCE = 0.03
 
 
-class _Look(NamedTuple):
+class _Appearance(NamedTuple):
     #: The longer side over the shorter, which no EXIF rotation changes.
     elongation: float
     #: The share of pixels that equal their neighbour.
@@ -22,15 +22,15 @@ class _Look(NamedTuple):
 
 def is_mask_of(mask: Path, photo: Path, *, is_named: bool) -> bool:
     """Unless `is_named`, the photo must be the richer of the two, or both may be drawings."""
-    if (drawn := _look(mask)) is None or not drawn.is_plain:
+    if (drawn := _appearance(mask)) is None or not drawn.is_plain:
         return False
-    if is_named or (taken := _look(photo)) is None:
+    if is_named or (taken := _appearance(photo)) is None:
         return True
     is_same_shape = abs(drawn.elongation / taken.elongation - 1) < _ASPECT_TOLERANCE
     return is_same_shape and (not taken.is_plain or taken.flatness < drawn.flatness - 0.2)
 
 
-def _look(path: Path) -> _Look | None:
+def _appearance(path: Path) -> _Appearance | None:
     try:
         with open_image(path) as image:
             samples = np.atleast_3d(image.read().samples)
@@ -43,4 +43,4 @@ def _look(path: Path) -> _Look | None:
     margin = 0.06 * np.ptp(values)
     two_toned = ((values <= values.min() + margin) | (values >= values.max() - margin)).mean()
     is_plain = flatness >= 0.9 or (two_toned >= 0.85 and flatness >= 0.4)
-    return _Look(max(height, width) / min(height, width), flatness, bool(is_plain))
+    return _Appearance(max(height, width) / min(height, width), flatness, bool(is_plain))

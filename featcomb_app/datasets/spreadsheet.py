@@ -18,14 +18,8 @@ _NO = frozenset(
 _NUMBER = re.compile(r"[+-]?(\d{1,40}([.,]\d{0,20})?|[.,]\d{1,20})(e[+-]?\d{1,3})?", re.ASCII)
 _MONTHS = (
     *("jan(uary)?|ene", "feb(ruary)?|févr?|fev", "mar(ch|s)?|mrz|mär|mrt", "apr(il)?|avr|abr", "ma[yig]|mei"),
-    *(
-        "june?|juin|giu",
-        "july?|juil|lug",
-        "aug(ust)?|août|ago",
-        "sep(t|tember)?|set",
-        "oct(ober)?|okt|out|ott",
-    ),
-    *("nov(ember)?", "dec(ember)?|dez|déc|dic"),
+    *("june?|juin|giu", "july?|juil|lug", "aug(ust)?|août|ago", "sep(t|tember)?|set"),
+    *("oct(ober)?|okt|out|ott", "nov(ember)?", "dec(ember)?|dez|déc|dic"),
 )
 _REWRITTEN = re.compile(r"\d[.,]\d+E\+\d\d|\d\d?-[A-Z][a-z]{2}|[A-Z][a-z]{2}-\d\d")
 _DIGITS_KEPT = 15

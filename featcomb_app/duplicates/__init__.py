@@ -1,4 +1,1 @@
-"""Copies and related shots, found by small fingerprints.
-
-They are held out together, so that no figure is flattered by them.
-"""
+"""Copies and near-duplicates, found by small fingerprints. Holding them out together avoids leakage."""

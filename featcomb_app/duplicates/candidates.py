@@ -1,4 +1,4 @@
-"""For each image, the few others that could be shots of the same scene, and roughly how they lie on it.
+"""For each image, the few others that could be its near-duplicates, and roughly how they lie on it.
 
 A sketch holds the coarse light and the coarse texture of an image's middle. Each image is sketched in many
 poses, and these are compared with the upright sketches of the others.
@@ -50,12 +50,8 @@ class SketchIndex:
     def __init__(self, layers: Layers) -> None:
         self._mean, self._axes = _stable_axes(layers[:: -(-len(layers) // SAMPLE)])
         upright = np.tile(pose(), (BLOCK, 1, 1, 1))
-        sketches = np.concatenate(
-            [
-                self._sketches(layers[block], upright[: block.stop - block.start], self._axes[:, :DIMENSIONS])
-                for block in blocks(len(layers), BLOCK)
-            ]
-        )
+        parts, axes = (layers[block] for block in blocks(len(layers), BLOCK)), self._axes[:, :DIMENSIONS]
+        sketches = np.concatenate([self._sketches(part, upright[: len(part)], axes) for part in parts])
         self._centres, self._members = _cells(sketches)
         self._cells = [np.ascontiguousarray(sketches[members].T) for members in self._members]
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from extractors.arrays import Indices
 from featcomb_app.duplicates.groups import first_alike, joined
-from featcomb_app.duplicates.neighbours import HANDFUL, SMALLEST_CROWD
+from featcomb_app.duplicates.neighbours import HANDFUL, LOWEST_GROUP_LIMIT
 from featcomb_app.duplicates.search import Duplicates
 
 
@@ -44,5 +44,8 @@ def group_images(
 def _fills_a_class(groups: Indices, labels: Indices, unseen: int) -> NDArray[np.bool_]:
     (group, label), counts = np.unique([groups, labels], axis=1, return_counts=True)
     sizes = np.bincount(labels)[label] + unseen
-    is_most, is_all = counts > np.maximum(SMALLEST_CROWD, sizes / 2), (counts == sizes) & (counts > HANDFUL)
+    is_most, is_all = (
+        counts > np.maximum(LOWEST_GROUP_LIMIT, sizes / 2),
+        (counts == sizes) & (counts > HANDFUL),
+    )
     return np.isin(groups, group[is_most | is_all])

@@ -12,9 +12,8 @@ from extractors.arrays import Indices
 def first_alike(keys: Iterable[Hashable]) -> Indices:
     """For each key, where it first occurs. None is like nothing else."""
     first: dict[Hashable, int] = {}
-    return np.array(
-        [at if key is None else first.setdefault(key, at) for at, key in enumerate(keys)], np.intp
-    )
+    firsts = [at if key is None else first.setdefault(key, at) for at, key in enumerate(keys)]
+    return np.array(firsts, np.intp)
 
 
 def linked(pairs: Indices, count: int) -> Indices:

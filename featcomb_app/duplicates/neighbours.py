@@ -1,9 +1,9 @@
-"""Each image's nearest others, and which of them are copies or shots of the same scene.
+"""Each image's nearest others, and which of them are copies or near-duplicates.
 
 Sketches name an image's nearest others, and alignment measures the fine detail that it shares with each. Two
-images are related if that is well above what each shares with its peers: the images that come next in
-likeness, too far down the list to be shots of the same scene. Under a fixed camera the peers share much, and
-so the bar is high.
+images are near-duplicates if that is well above what each shares with its peers: the next most similar
+images, too far down the list to show the same scene. Under a fixed camera the peers share much, and so the
+threshold is high.
 """
 
 from collections.abc import Callable
@@ -20,10 +20,10 @@ from featcomb_app.duplicates.fingerprints import Records
 from featcomb_app.duplicates.padding import unpadded
 from featcomb_app.learning.blocks import Map, blocks
 
-#: Related shots share more detail than LEAST_SHARED, plus this part of what peers share.
+#: Near-duplicates share more detail than LEAST_SHARED, plus this part of what peers share.
 LEAST_SHARED, PEER_WEIGHT = 0.3, 0.8
 #: More images alike than a quarter of the set, or than these bounds, show a fixed camera and not one scene.
-SMALLEST_CROWD, LARGEST_CROWD = 8, 40
+LOWEST_GROUP_LIMIT, HIGHEST_GROUP_LIMIT = 8, 40
 #: Only this few images can all be of one scene.
 HANDFUL = 4
 COPY_CANDIDATES = 4
@@ -70,10 +70,12 @@ class Neighbours:
     def __init__(self, images: SearchImages, known: SearchImages, mapper: Map) -> None:
         self._images, self._known, self._mapper = images, known, mapper
         self._is_one_set, count = images is known, len(known.rows)
-        #: The most shots that one scene is taken to have.
-        self.crowd = min(max(count // 4, SMALLEST_CROWD), LARGEST_CROWD, max(count - 1, HANDFUL))
-        # The ranks after the crowd. Within one set, an image is itself one of its crowd.
-        self._peers = np.arange(PEERS) + self.crowd - self._is_one_set
+        #: The most near-duplicates that one scene is taken to have.
+        self.group_limit = min(
+            max(count // 4, LOWEST_GROUP_LIMIT), HIGHEST_GROUP_LIMIT, max(count - 1, HANDFUL)
+        )
+        # The ranks after the largest group. Within one set, an image is itself a member of its group.
+        self._peers = np.arange(PEERS) + self.group_limit - self._is_one_set
         self._index = SketchIndex(known.layers)
         #: For each image, its candidates by rank.
         self.rows, self._pose_numbers = _in_blocks(self._nearest, len(images.rows), mapper)
@@ -89,21 +91,23 @@ class Neighbours:
         return np.column_stack([images, self.rows[images, ranks]])[alone]
 
     def are_near_duplicates(self, images: Indices, ranks: Indices) -> NDArray[np.bool_]:
-        """For each image, whether its candidate of that rank is a shot of the same scene."""
+        """For each image, whether its candidate of that rank is a near-duplicate."""
         shares = self._measure(self._shared_detail, images, ranks)
-        related = shares > LEAST_SHARED
-        pairs = np.column_stack([images, self.rows[images, ranks]])[related]
+        are_near = shares > LEAST_SHARED
+        pairs = np.column_stack([images, self.rows[images, ranks]])[are_near]
         sides = pairs if self._is_one_set else pairs[:, :1]
         new = np.unique(sides[np.isnan(self._peer_shares[sides])])
         (own,) = _in_blocks(
             lambda block: (self_similarity(self._images.details[new[block]]),), len(new), self._mapper
         )
         self._peer_shares[new] = np.maximum(own, self._with_peers(self._shared_detail, new))
-        related[related] = shares[related] > LEAST_SHARED + PEER_WEIGHT * self._peer_shares[sides].max(axis=1)
-        return related
+        are_near[are_near] = shares[are_near] > LEAST_SHARED + PEER_WEIGHT * self._peer_shares[sides].max(
+            axis=1
+        )
+        return are_near
 
     def _nearest(self, block: slice) -> tuple[Indices, Indices]:
-        images, count = self._images, self.crowd + PEERS
+        images, count = self._images, self.group_limit + PEERS
         rows, poses = self._index.nearest(images.layers[block], images.aspects[block], count)
         if not self._is_one_set:
             return rows, poses
@@ -113,8 +117,8 @@ class Neighbours:
     def _with_peers(self, measure: _Measure, images: Indices) -> Floats:
         values = self._measure(measure, np.repeat(images, PEERS), np.tile(self._peers, len(images)))
         values = np.sort(values.reshape(-1, PEERS), axis=1)
-        # One peer may be a shot of the same scene that the sketches ranked too low.
-        return values[:, -2 if len(self._known.rows) >= self.crowd + PEERS else -1]
+        # One peer may be a near-duplicate that the sketches ranked too low.
+        return values[:, -2 if len(self._known.rows) >= self.group_limit + PEERS else -1]
 
     def _measure(self, measure: _Measure, images: Indices, ranks: Indices) -> Floats:
         """0 where an image has no candidate of that rank."""
@@ -131,6 +135,5 @@ class Neighbours:
 
     def _shared_detail(self, images: Indices, ranks: Indices) -> Floats:
         poses = candidate_poses(self._images.aspects[images], self._pose_numbers[images, ranks])
-        return shared_detail(
-            self._known.details[self.rows[images, ranks]], self._images.details[images], poses
-        )
+        candidates = self._known.details[self.rows[images, ranks]]
+        return shared_detail(candidates, self._images.details[images], poses)

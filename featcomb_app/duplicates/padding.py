@@ -33,9 +33,8 @@ def unpadded(records: Records) -> tuple[Floats, Floats]:
 
 
 def _picture(image: Floats, varied: Pixels, aspect: float) -> tuple[Floats, float]:
-    outline = cv2.convexHull(
-        np.vstack(cv2.findContours(varied, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])
-    )
+    contours = cv2.findContours(varied, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    outline = cv2.convexHull(np.vstack(contours))
     inside = cv2.fillConvexPoly(np.zeros_like(varied), outline, 1)
     area = cv2.countNonZero(inside)
     if area > LARGEST * SIDE**2 or cv2.countNonZero(varied) < SOLID * area:

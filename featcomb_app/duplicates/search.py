@@ -1,4 +1,4 @@
-"""Copies and related shots within a set of images, and between two sets. Pixels alone decide."""
+"""Copies and near-duplicates within a set of images, and between two sets. Pixels alone decide."""
 
 from typing import NamedTuple
 
@@ -18,62 +18,59 @@ FAILURES = 4
 class Duplicates(NamedTuple):
     #: For each image, the first row of its set of true copies.
     copies: Indices
-    #: For each image, the first row of its group of related shots, which holds its copies too.
+    #: For each image, the first row of its group of near-duplicates, which holds its copies too.
     groups: Indices
 
 
 class Matches(NamedTuple):
-    #: For each new image, the row of a known copy or related shot, or -1.
+    #: For each new image, the row of a known copy or near-duplicate, or -1.
     row: Indices
     is_copy: NDArray[np.bool_]
 
 
 def find_near_duplicates(fingerprints: Fingerprints, mapper: Map = map) -> Duplicates:
-    """The true copies and the related shots among images, given one fingerprint a row."""
+    """The true copies and the near-duplicates among images, given one fingerprint a row."""
     records = fields(fingerprints)
     # The order of the keys makes the result the same for any order of the images.
     _, distinct, numbers = np.unique(pixel_keys(records), return_index=True, return_inverse=True)
     if len(distinct) < 2:
         return Duplicates(numbers, numbers)
-    shots = SearchImages.of(records, distinct, mapper)
-    neighbours = Neighbours(shots, shots, mapper)
+    searched = SearchImages.of(records, distinct, mapper)
+    neighbours = Neighbours(searched, searched, mapper)
 
     copies = linked(neighbours.copy_pairs(), len(distinct))
     # A chain of near copies that is too long shows a fixed camera, where only equal images are copies.
-    crowded = np.bincount(copies)[copies] > neighbours.crowd
-    copies[crowded] = np.flatnonzero(crowded)
+    is_fixed_camera = np.bincount(copies)[copies] > neighbours.group_limit
+    copies[is_fixed_camera] = np.flatnonzero(is_fixed_camera)
 
-    groups, near = copies, neighbours.rows[:, : neighbours.crowd - 1]
+    groups, near = copies, neighbours.rows[:, : neighbours.group_limit - 1]
     untried, failures = near >= 0, np.zeros(len(distinct), np.intp)
     while untried.any():
         images = np.flatnonzero(untried.any(axis=1))
         ranks = untried[images].argmax(axis=1)
-        related = neighbours.are_near_duplicates(images, ranks)
-        pairs = np.column_stack([images, near[images, ranks]])[related]
+        are_near = neighbours.are_near_duplicates(images, ranks)
+        pairs = np.column_stack([images, near[images, ranks]])[are_near]
         groups = joined(groups, linked(pairs, len(groups)))
         untried[images, ranks] = False
-        failures[images[~related]] += 1
+        failures[images[~are_near]] += 1
         untried &= (failures < FAILURES)[:, None] & (groups[near] != groups[:, None])
     return Duplicates(first_alike(copies[numbers].tolist()), first_alike(groups[numbers].tolist()))
 
 
 def find_matches(fingerprints: Fingerprints, known: Fingerprints, mapper: Map = map) -> Matches:
-    """For each new image, a ``known`` one that it repeats. The other new images have no say in it."""
+    """For each new image, a ``known`` one that it repeats. The other new images do not affect it."""
     records, known_records = fields(fingerprints), fields(known)
     keys, distinct = np.unique(pixel_keys(known_records), return_index=True)
     equal = dict(zip(keys.tolist(), distinct.tolist(), strict=True))
     row = np.array([equal.get(key, -1) for key in pixel_keys(records).tolist()], np.intp)
     is_copy, unknown = row >= 0, np.flatnonzero(row < 0)
     if len(unknown) and len(distinct):
-        neighbours = Neighbours(
-            SearchImages.of(records, unknown, mapper),
-            SearchImages.of(known_records, distinct, mapper),
-            mapper,
-        )
+        new = SearchImages.of(records, unknown, mapper)
+        neighbours = Neighbours(new, SearchImages.of(known_records, distinct, mapper), mapper)
         copies, found = neighbours.copy_pairs(), np.full(len(unknown), -1, np.intp)
         found[copies[::-1, 0]], is_copy[unknown[copies[:, 0]]] = copies[::-1, 1], True
         # A pair is looked at from one side only here, so twice as many may fail.
-        for rank in range(min(2 * FAILURES, neighbours.crowd)):
+        for rank in range(min(2 * FAILURES, neighbours.group_limit)):
             images = np.flatnonzero(found < 0)
             images = images[neighbours.are_near_duplicates(images, np.full(len(images), rank))]
             found[images] = neighbours.rows[images, rank]

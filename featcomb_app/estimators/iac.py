@@ -78,7 +78,7 @@ class IACClassifier(ClassifierMixin, BaseEstimator):
         numbers = np.arange(len(labels))
         if groups is not None:
             numbers = np.unique(np.asarray(groups), return_inverse=True)[1]
-        target, method = ClassTarget(labels, numbers, len(self.classes_)), method_for(self.preset)
+        target = ClassTarget(labels, numbers, len(self.classes_))
 
         with Workers(self.jobs) as workers:
             stack = self._training_distances(values, workers)
@@ -86,8 +86,8 @@ class IACClassifier(ClassifierMixin, BaseEstimator):
             self._kernels = [EuclideanKernel().scaled_to(distances) for distances in stack]
             for kernel, distances in zip(self._kernels, stack, strict=True):
                 kernel(distances)
-            candidates = KernelStack(stack, target.sample(method.sample_size))
-            learned = learn(candidates, target, method, seed=int(self.seed), mapper=workers.map)
+            method = method_for(self.preset)(int(self.seed), workers.map)
+            learned = learn(KernelStack(stack, target.sample(method.sample_size)), target, method)
         self.weights_, self.scores_ = learned.selection.weights, learned.selection.powers
         self.selected_ = np.flatnonzero(self.weights_).tolist()
         self._stored, self._calibration = learned.fit.stored, learned.calibration
@@ -135,9 +135,8 @@ class IACClassifier(ClassifierMixin, BaseEstimator):
                 )
             return np.atleast_3d(values)[:, :, at].astype(np.float32)
         block = self._blocks[at]
-        return block.kernel.cross_distances(
-            block.scaled(values[:, self._edges[at] : self._edges[at + 1]]), block.rows
-        )
+        scaled = block.scaled(values[:, self._edges[at] : self._edges[at + 1]])
+        return block.kernel.cross_distances(scaled, block.rows)
 
     def _check_sign(self, values: NDArray) -> None:
         if self.metric in ("chi2", "precomputed"):

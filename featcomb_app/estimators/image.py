@@ -69,9 +69,8 @@ class _ImageEstimator(BaseEstimator):
             for at, one in enumerate(images)
         ]
         examples = list(map(Example, images, labels, names, members))
-        options = Options(
-            task=task, **{name: value for name, value in self.get_params().items() if name != "jobs"}
-        )
+        chosen = {name: value for name, value in self.get_params().items() if name != "jobs"}
+        options = Options(task=task, **chosen)
         with workers_for(images, self.jobs) as workers:
             self.model_ = Predictor(train_model(Dataset(examples, tags=tuple(tags)), options, workers))
         self.selected_ = self.model_.summary.selected

@@ -61,9 +61,8 @@ class Conditions:
     def blankness(self, pixels: Pixels) -> str:
         """What makes a frame blank; empty if it is not."""
         lacking = _levels(pixels) < BLANK_SHARE * np.array(self.least_levels)
-        return (
-            ("a black frame", "a blown-out frame", "a blank frame")[lacking.argmax()] if lacking.any() else ""
-        )
+        causes = ("a black frame", "a blown-out frame", "a blank frame")
+        return causes[lacking.argmax()] if lacking.any() else ""
 
     def likeliest_cause(self, pixels: Pixels, source_side: float) -> str:
         """How an unfamiliar image differs most; empty if it was taken as the training images were."""

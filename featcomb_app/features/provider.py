@@ -45,13 +45,8 @@ class FeatureProvider:
         keys = {name: self._key(name) for name in (self.names if names is None else names)}
         # One entry holds all of an image's features. A feature's name in it stands for all it depends on.
         work = partial(_features_of_batch, self.config, keys, self._config_key, self.cache)
-        return self.workers.stream(
-            work,
-            samples,
-            description,
-            len(samples),
-            portable=not keys.keys() & self.config.networks.keys(),
-        )
+        is_portable = not keys.keys() & self.config.networks.keys()
+        return self.workers.stream(work, samples, description, len(samples), portable=is_portable)
 
     def distances(
         self,
@@ -77,9 +72,8 @@ class FeatureProvider:
         features, learned = [feature(name) for name in names], config.vocabularies
         if vocabularies.shapes(features, size).keys() - learned.keys():
             chosen = _vocabulary_images(training, size, seed)
-            key = content_digest(
-                [size, seed, names, [image.digest.hex() for image in chosen]], config.arrays()
-            )
+            digests = [image.digest.hex() for image in chosen]
+            key = content_digest([size, seed, names, digests], config.arrays())
             if self.cache and (entry := self.cache.get(key)):
                 learned = FeatureConfig.vocabularies_in({name: array.copy() for name, array in entry.items()})
             else:
@@ -132,9 +126,8 @@ def _features_of_batch(
             lacking.setdefault(missing, []).append(at)
     for names, positions in lacking.items():
         pixels = [samples[at].pixels(config.view) for at in positions]
-        crops = (
-            [samples[at].crop(config.view) for at in positions] if any(map(needs_localiser, names)) else []
-        )
+        needs_crops = any(map(needs_localiser, names))
+        crops = [samples[at].crop(config.view) for at in positions] if needs_crops else []
         rows = config.extract(pixels, names, crops)
         for at, row in zip(positions, rows, strict=True):
             # The features of an earlier crop are replaced, so that an entry does not grow with each run.

@@ -61,9 +61,8 @@ def scan(
     located: list[ImageSource] = [
         Path(source).absolute() if isinstance(source, str | os.PathLike) else source for source in sources
     ]
-    return list(
-        workers.stream(partial(_scan_batch, view, cache, keep), located, "Reading images", len(sources))
-    )
+    work = partial(_scan_batch, view, cache, keep)
+    return list(workers.stream(work, located, "Reading images", len(sources)))
 
 
 def _scan_batch(view: View, cache: Cache | None, keep: bool, sources: list[ImageSource]) -> list[Scan | str]:
@@ -84,10 +83,8 @@ def _scan(source: ImageSource, view: View, cache: Cache | None, keep: bool) -> S
         source, _digest(pixels), thumbnail, conditions, pixels.ndim == 3, side, pixels if keep else None
     )
     if cache and key and key == _file_key(source, view):
-        entry = {
-            name: np.array(getattr(found, name))
-            for name in ("fingerprint", "conditions", "is_colour", "side")
-        }
+        names = ("fingerprint", "conditions", "is_colour", "side")
+        entry = {name: np.array(getattr(found, name)) for name in names}
         cache.put(key, entry | {"digest": np.frombuffer(found.digest, np.uint8)})
     return found
 

@@ -79,10 +79,8 @@ def decode_to_shape(
             if (alpha := opacity(raster)) is not None:
                 backdrop = BLACK if raster.is_stack else view.backdrop if view else WHITE
                 opaque = laid_over(to_eight_bits(raster, limits), alpha, backdrop)
-                raster, limits = (
-                    Raster(opaque, orientation=raster.orientation, is_stack=raster.is_stack),
-                    None,
-                )
+                raster = Raster(opaque, orientation=raster.orientation, is_stack=raster.is_stack)
+                limits = None
             region, shape = upright_region(image, raster, crop, reduction)
             pixels = to_eight_bits(region, limits)
             if not (raster.is_stack or (view and view.channels)):

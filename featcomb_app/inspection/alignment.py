@@ -65,9 +65,8 @@ def _silhouette(pixels: Pixels) -> Floats:
     ground = np.median(np.concatenate([small[0], small[-1], small[:, 0], small[:, -1]]), axis=0)
     # Shining metal may match the ground, but it has edges, which shadows lack.
     edges = np.atleast_3d(cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3))))
-    contrast = cv2.morphologyEx(
-        (np.abs(small - ground) + edges).sum(axis=2), cv2.MORPH_CLOSE, np.ones((5, 5))
-    )
+    difference = (np.abs(small - ground) + edges).sum(axis=2)
+    contrast = cv2.morphologyEx(difference, cv2.MORPH_CLOSE, np.ones((5, 5)))
     return ((contrast / (np.percentile(contrast, 99.5) + 1) - 0.3) * 8).clip(0, 1).astype(np.float32)
 
 

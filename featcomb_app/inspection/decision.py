@@ -62,9 +62,8 @@ class InspectionRule(DecisionRule, frozen=True, tag="inspection"):
         if peaks is not None and 0 < is_bad.sum() < len(is_bad):
             fusion = ScoreFusion.fit(outputs, peaks, is_bad, good)
             outputs = fusion(outputs, peaks, good)
-        return cls(
-            good, limit.threshold(ScoredImages(odds_against_good(outputs, good), is_bad, groups)), fusion
-        )
+        scored = ScoredImages(odds_against_good(outputs, good), is_bad, groups)
+        return cls(good, limit.threshold(scored), fusion)
 
     def fuse(self, outputs: NDArray, peaks: NDArray) -> NDArray:
         return self.fusion(outputs, peaks, self.good) if self.fusion else outputs

@@ -84,12 +84,12 @@ class Ensemble:
         shape = pixels.shape[0], pixels.shape[1]
         pixels = resized(pixels, whole_cells(*shape))
         seen, motion = self.aligned(pixels)
-        views, maps = ImageViews(seen, self.settings.channels, patches), []
+        views, heatmaps = ImageViews(seen, self.settings.channels, patches), []
         for name in self.settings.members:
             own = self._arrays_of(name)
-            maps.append((MEMBERS[name].scores(views, own) - own["scale"][0]) / own["scale"][1])
+            heatmaps.append((MEMBERS[name].scores(views, own) - own["scale"][0]) / own["scale"][1])
         offset, divisor = self.arrays["scale"]
-        scores: NDArray = (soft_average(np.array(maps, np.float32)) - offset) / divisor
+        scores: NDArray = (soft_average(np.array(heatmaps, np.float32)) - offset) / divisor
         score, point = float(scores.max()), _peak(scores, views.planes[0])
         height, width = pixels.shape[:2]
         if motion is not None:

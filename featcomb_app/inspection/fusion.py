@@ -37,9 +37,10 @@ class ScoreFusion:
         """Logistic regression on held-out values. Neither score ever gets a negative weight."""
         terms = np.array([odds_against_good(probabilities, good), peaks, np.ones(len(peaks))], np.float32)
         weights = len(is_bad) / 2 / np.where(is_bad, is_bad.sum(), (~is_bad).sum())
+        targets = platt_targets(is_bad, np.ones(len(is_bad)))
         ((by_classifier, by_peak, offset),) = fit_logistic(
             terms[None, :, None],
-            platt_targets(is_bad, np.ones(len(is_bad)))[None, None],
+            targets[None, None],
             weights[None],
             start=(0.5, 0.5, 0),
             lowest=(0, 0, -np.inf),

@@ -27,7 +27,7 @@ _GRAIN = 0.008
 
 
 def sample_descriptors(grid: Floats, count: int, random: np.random.Generator) -> Floats:
-    """Descriptors followed by their places. Busy ones are likelier, since a plain background is soon learned."""
+    """Descriptors followed by their places. Busy ones are likelier, as a plain ground is soon learned."""
     points = random.choice(total := grid.shape[0] * grid.shape[1], min(total, 3 * count), replace=False)
     values = grid[np.divmod(points, grid.shape[1])]
     busy = values.std(axis=1) + 1e-3

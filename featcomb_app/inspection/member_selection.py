@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from extractors.arrays import Floats
 
-#: Synthetic defects are not real ones, so they are not trusted to choose fewer than this; time allows no more.
+#: Synthetic defects are not real ones, so they may not choose fewer than this; time allows no more.
 FEWEST, MOST = 4, 5
 #: How far good images' peaks usually spread in one member's scores, which are logarithms.
 MEMBER_SPREAD = 0.15
@@ -24,10 +24,10 @@ def standard_scale(peaks: NDArray, expected_spread: float = 1) -> Floats:
     return np.array([median, np.sqrt(squares.mean())], np.float32)
 
 
-def soft_average(maps: NDArray) -> NDArray:
+def soft_average(heatmaps: NDArray) -> NDArray:
     """Along the first axis. It leans to the highest, so that what only one member sees is not lost."""
-    highest = maps.max(axis=0)
-    return highest + _SOFTNESS * np.log(np.exp((maps - highest) / _SOFTNESS).mean(axis=0))
+    highest = heatmaps.max(axis=0)
+    return highest + _SOFTNESS * np.log(np.exp((heatmaps - highest) / _SOFTNESS).mean(axis=0))
 
 
 def peaks_of(regions: Sequence[Floats], members: list[int]) -> NDArray:

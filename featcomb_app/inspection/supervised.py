@@ -23,7 +23,7 @@ _FEW, _CLUTTER, _PLAIN_AUROC = 150, 0.06, 0.93
 
 
 def fit_supervised(images: InspectionImages, *, as_trial: bool = False) -> EnsembleFit:
-    """Needs at least two good images and a bad one. `as_trial`, it is quick and learns only obvious defects."""
+    """Needs at least two good images and a bad one. A trial is quick, and learns only obvious defects."""
     settings = EnsembleSettings((PERCEPTRON,), SIDE, images.channels())
     good, bad = (images.sample(_MOST_IMAGES, among).tolist() for among in (~images.is_bad, images.is_bad))
     copies, steps = _MOST_COPIES, min(max(150, 3 * len(good + bad) // 2), _MOST_STEPS)
@@ -32,10 +32,8 @@ def fit_supervised(images: InspectionImages, *, as_trial: bool = False) -> Ensem
     copied, quota = set(good[:copies] + bad[:copies]), _MOST_CELLS // len(good + bad)
 
     def describe(row: int) -> list[Bag]:
-        random, views = (
-            images.random(row),
-            ImageViews(images.load(row, settings.shape_for), settings.channels),
-        )
+        random = images.random(row)
+        views = ImageViews(images.load(row, settings.shape_for), settings.channels)
         mask = images.load_mask(row, views.pixels.shape[:2]) if images.is_bad[row] else None
         versions = [views, ImageViews(augmented(views.pixels, random), views.channels)][: 1 + (row in copied)]
         if not images.is_bad[row]:
@@ -78,9 +76,8 @@ def good_bags(row: int, versions: list[ImageViews], quota: int, random: np.rando
     bags = [(row, Kind.GOOD, _some_cells(views.cells, quota, random)) for views in versions]
     if len(versions) > 1:
         painted, numbers = paint_defects(versions[0].pixels, _DEFECTS_A_COPY, random)
-        views = ImageViews(
-            augmented(painted, random) if random.random() < 0.3 else painted, versions[0].channels
-        )
+        version = augmented(painted, random) if random.random() < 0.3 else painted
+        views = ImageViews(version, versions[0].channels)
         bags += [
             (row, Kind.SYNTHETIC, _cells_under(numbers == one, views, random))
             for one in range(1, numbers.max() + 1)

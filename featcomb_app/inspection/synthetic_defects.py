@@ -59,9 +59,8 @@ def _filling(before: NDArray, random: np.random.Generator) -> NDArray:
         turn = cv2.getRotationMatrix2D(centre.tolist(), random.uniform(0, 360), random.uniform(0.7, 1.4))
         size, bands = (width, height), cv2.split(before)
         return np.dstack([cv2.warpAffine(one, turn, size, borderMode=cv2.BORDER_REFLECT) for one in bands])
-    grain = cv2.GaussianBlur(
-        random.standard_normal((height, width), np.float32), (0, 0), random.uniform(0.6, 2)
-    )
+    noise = random.standard_normal((height, width), np.float32)
+    grain = cv2.GaussianBlur(noise, (0, 0), random.uniform(0.6, 2))
     grain = 1 + random.uniform(0, 0.6) * grain[..., None] / (grain.std() + 1e-6)
     tint = 1 + random.normal(0, 0.6, channels) * (channels > 1 and random.random() < 0.4)
     strength = 0.1 * 12 ** random.random() * random.choice([-1, 1])

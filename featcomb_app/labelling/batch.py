@@ -57,7 +57,7 @@ class Batch:
         elif out.exists() and not overwrite:
             state = "is finished, with nothing to resume," if self._resume else "exists"
             raise FeatcombError(
-                f"{out} {state} and may hold corrections. Choose another name, or replace it with --overwrite."
+                f"{out} {state} and may hold corrections. Choose another name, or give --overwrite."
             )
 
     def predictions(self) -> Generator[tuple[Prediction, bool], None, None]:

@@ -56,19 +56,8 @@ class Job:
         predictor.check(request)
         model, identity = predictor.model, f"{model_digest(predictor.model)} {replace(request, maps=None)}"
         columns = [column for column in predictor.extra_columns if request.maps or column != "map"]
-        usual = model.summary.unfamiliar_share
-        return cls(
-            predict,
-            folder,
-            out,
-            model.task,
-            identity,
-            predictor.classes,
-            columns,
-            usual,
-            request.maps,
-            **options,
-        )
+        options |= {"usually_unfamiliar": model.summary.unfamiliar_share, "maps": request.maps}
+        return cls(predict, folder, out, model.task, identity, predictor.classes, columns, **options)
 
     def __post_init__(self) -> None:
         if self.link and self.sort_into is None:

@@ -88,9 +88,8 @@ class Tally:
         kept.offer(prediction, self.images)
 
     def result(self, out: Path) -> Labelling:
-        return Labelling(
-            out, self.images, self.statuses, dict(sorted(self.per_class.items())), self.causes, self
-        )
+        per_class = dict(sorted(self.per_class.items()))
+        return Labelling(out, self.images, self.statuses, per_class, self.causes, self)
 
     @property
     def least_sure(self) -> list[Prediction]:

@@ -99,9 +99,8 @@ class Watch:
                 if one.failure and name not in statuses and began - one.since >= PATIENCE_SECONDS:
                     statuses[name] = "error"
                     yield one.failure, True
-            time.sleep(
-                max(POLL_SECONDS, 3 * listing_seconds)
-            )  # Listing a large folder must not take the core.
+            # Listing a large folder must not take the whole core.
+            time.sleep(max(POLL_SECONDS, 3 * listing_seconds))
 
     def append(self, row: bytes) -> None:
         with explaining_write_errors(self.job.out), self.job.out.open("ab") as file:

@@ -1,6 +1,6 @@
 """The ways to select and to fit that the pipeline can be given."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,18 +18,20 @@ from featcomb_app.learning.targets.target import Target
 class Method:
     """The default: IAC in closed form, under the least-squares SVM."""
 
+    seed: int = 0
+    mapper: Map = map
+    #: Whether selection measures its own optimistic bias, so that the held-out scores are corrected for it.
+    estimate: bool = False
     #: The most rows that selection looks at.
     sample_size: int = 1024
 
-    def select(
-        self, candidates: Candidates, target: Target, seed: int, mapper: Map, estimate: bool
-    ) -> iac.Selection:
-        trials = Trials(candidates.kernels, target, candidates.costs)
+    def select(self, candidates: Candidates, target: Target) -> iac.Selection:
+        trials, favoured = Trials(candidates.kernels, target, candidates.costs), candidates.favoured
         return closed_form.select(
-            trials, seed=seed, favoured=candidates.favoured, estimate=estimate, mapper=mapper
+            trials, seed=self.seed, favoured=favoured, estimate=self.estimate, mapper=self.mapper
         )
 
-    def fit(self, kernel: Floats, target: Target, selection: iac.Selection, seed: int) -> Solution:
+    def fit(self, kernel: Floats, target: Target, selection: iac.Selection) -> Solution:
         """The kernel may be overwritten."""
         return fit_least_squares(kernel, target, selection.ridge)
 
@@ -42,29 +44,27 @@ class PaperMethod(Method):
     sample_size: int = 3200
     order: str = "descending"
 
-    def select(
-        self, candidates: Candidates, target: Target, seed: int, mapper: Map, estimate: bool
-    ) -> iac.Selection:
+    def select(self, candidates: Candidates, target: Target) -> iac.Selection:
+        kernels = candidates.kernels
         return iac.select(
-            candidates.kernels, target, seed=seed, order=self.order, estimate=estimate, mapper=mapper
+            kernels, target, seed=self.seed, order=self.order, estimate=self.estimate, mapper=self.mapper
         )
 
-    def fit(self, kernel: Floats, target: Target, selection: iac.Selection, seed: int) -> Solution:
-        held_out = iac.svm_scorer(target, seed)(kernel) if selection.held_out is None else selection.held_out
+    def fit(self, kernel: Floats, target: Target, selection: iac.Selection) -> Solution:
+        if (held_out := selection.held_out) is None:
+            held_out = iac.svm_scorer(target, self.seed)(kernel)
         return Solution(*fit_svm(kernel, target.strata, target.stratum_count), held_out)
 
 
 class PlainAverage(Method):
     """The control: the default's classifier and its choice of ridge, with no selection and no weights."""
 
-    def select(
-        self, candidates: Candidates, target: Target, seed: int, mapper: Map, estimate: bool
-    ) -> iac.Selection:
+    def select(self, candidates: Candidates, target: Target) -> iac.Selection:
         count = len(candidates.kernels)
         equal = np.full(count, 1 / count, np.float32)
         ridge = Trials(candidates.kernels, target, candidates.costs).with_best_ridge(equal).ridge
-        return replace(iac.Selection.given(equal, ridge), selection_bias=np.zeros_like(target.encoded))
+        return iac.Selection(equal, np.zeros_like(target.encoded), ridge)
 
 
-def method_for(preset: str) -> Method:
-    return PaperMethod() if preset == "paper" else Method()
+def method_for(preset: str) -> type[Method]:
+    return PaperMethod if preset == "paper" else Method

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractors.arrays import Floats, Indices
-from featcomb_app.learning.blocks import Map, blocks
+from featcomb_app.learning.blocks import blocks
 from featcomb_app.learning.candidates import Candidates
 from featcomb_app.learning.familiarity import Familiarity, stratum_similarities
 from featcomb_app.learning.folds import stratified_folds
@@ -62,57 +62,38 @@ class Learned:
         return familiarity, familiarity(self.calibration, *signals)
 
 
-def learn(
-    candidates: Candidates,
-    target: Target,
-    method: Method,
-    *,
-    seed: int,
-    mapper: Map = map,
-    estimate: bool = False,
-) -> Learned:
-    """With ``estimate``, the held-out scores are corrected for the optimistic bias of selection."""
-    selection = select(candidates, target, method, seed=seed, mapper=mapper, estimate=estimate)
+def learn(candidates: Candidates, target: Target, method: Method) -> Learned:
+    selection = select(candidates, target, method)
     if len(target.originals) <= landmarks.EXACT_LIMIT:
         rows, kernel = candidates.average(selection.weights, np.arange(len(target)))
         has_every_output = target.compact()[0].stratum_count == target.stratum_count
         is_as_selected = np.array_equal(rows, candidates.sample) and has_every_output
         chosen = selection if is_as_selected else replace(selection, held_out=None)
-        fit = _fit_exactly(kernel, rows, target, chosen, method, seed)
+        fit = _fit_exactly(kernel, rows, target, chosen, method)
     else:
-        fit = _fit_on_landmarks(candidates, target, selection, seed, mapper)
+        fit = _fit_on_landmarks(candidates, target, selection, method)
     outputs = target.subset(candidates.sample).compact()[1]
     _, among_held_out, among_sample = np.intersect1d(fit.rows, candidates.sample, return_indices=True)
     fit.held_out[np.ix_(among_held_out, outputs)] -= selection.selection_bias[among_sample]
     return _calibrate(target, selection, replace(fit, refit=None))  # That frees the factorised kernel.
 
 
-def select(
-    candidates: Candidates,
-    target: Target,
-    method: Method,
-    *,
-    seed: int,
-    mapper: Map = map,
-    estimate: bool = False,
-) -> Selection:
-    return method.select(candidates, target.subset(candidates.sample).compact()[0], seed, mapper, estimate)
+def select(candidates: Candidates, target: Target, method: Method) -> Selection:
+    return method.select(candidates, target.subset(candidates.sample).compact()[0])
 
 
 def learn_again(
     kernel: Floats, target: Target, selection: Selection, selection_bias: Floats | float = 0
 ) -> Learned:
     """Fit and calibrate under an earlier selection, given its average kernel, which is overwritten."""
-    fit = _fit_exactly(kernel, np.arange(len(target)), target, selection, Method(), seed=0)
+    fit = _fit_exactly(kernel, np.arange(len(target)), target, selection, Method())
     return _calibrate(target, selection, replace(fit, held_out=fit.held_out - np.float32(selection_bias)))
 
 
-def _fit_exactly(
-    kernel: Floats, rows: Indices, target: Target, selection: Selection, method: Method, seed: int
-) -> Fit:
+def _fit_exactly(kernel: Floats, rows: Indices, target: Target, selection: Selection, method: Method) -> Fit:
     ordered = target.subset(rows)
     similarities = stratum_similarities(kernel, ordered, ordered.groups)
-    coefficients, bias, held_out, refit = method.fit(kernel, ordered, selection, seed)
+    coefficients, bias, held_out, refit = method.fit(kernel, ordered, selection)
     return Fit(rows, coefficients, bias, rows, held_out.astype(np.float32), similarities, refit)
 
 
@@ -123,17 +104,13 @@ def _calibrate(target: Target, selection: Selection, fit: Fit) -> Learned:
     return Learned(target, selection, fit, calibration)
 
 
-def _fit_on_landmarks(
-    candidates: Candidates, target: Target, selection: Selection, seed: int, mapper: Map
-) -> Fit:
-    logger.info(
-        "With over %d images, the model is built on %d landmarks.", landmarks.EXACT_LIMIT, landmarks.LANDMARKS
-    )
-    held_out_rows, weights, encoded = _set_aside(target, seed), selection.weights, target.encoded
+def _fit_on_landmarks(candidates: Candidates, target: Target, selection: Selection, method: Method) -> Fit:
+    logger.info("With so many images, the model is built on %d landmarks.", landmarks.LANDMARKS)
+    held_out_rows, weights, encoded = _set_aside(target, method.seed), selection.weights, target.encoded
     others = np.setdiff1d(np.arange(len(target)), held_out_rows)
     chosen = others[target.subset(others).sample(landmarks.LANDMARKS, fewest=1)]
     stored, kernel = candidates.average(weights, chosen)
-    regression = landmarks.LandmarkLeastSquares(kernel, encoded.shape[1], selection.ridge, mapper)
+    regression = landmarks.LandmarkLeastSquares(kernel, encoded.shape[1], selection.ridge, method.mapper)
     for chunk in blocks(len(stored), 2048):
         regression.add(kernel[chunk], encoded[stored[chunk]])
     del kernel

@@ -65,9 +65,8 @@ def write_model(model: Model, path: str | os.PathLike[str]) -> None:
     }
     # A ZipInfo has a fixed date, so that the same model is the same bytes.
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(
-            zipfile.ZipInfo(MANIFEST), json.dumps(manifest, allow_nan=False), zipfile.ZIP_DEFLATED
-        )
+        text = json.dumps(manifest, allow_nan=False)
+        archive.writestr(zipfile.ZipInfo(MANIFEST), text, zipfile.ZIP_DEFLATED)
         for number, name in enumerate(sorted(arrays)):
             # Only histograms shrink by enough to be worth the time.
             is_histogram = arrays[name].dtype == np.uint8 and name != "fingerprints"

@@ -106,9 +106,8 @@ class _KernelHeadScorer:
             # An image is as similar as the nearest of it and its augmented copies.
             to_images = np.full(max(head.stored_images) + 1, -np.inf)
             np.maximum.at(to_images, head.stored_images, to_stored_rows()[row])
-            return to_images, scores.by_kernel[:, row] @ head.calibration.direction(
-                scores.total[row], outputs
-            )
+            direction = head.calibration.direction(scores.total[row], outputs)
+            return to_images, scores.by_kernel[:, row] @ direction
 
         familiarities = head.familiarity(head.calibration, scores.total, similarities, outlier_scores)
         return HeadOutput(head.calibration(scores.total, similarities), familiarities, explain)

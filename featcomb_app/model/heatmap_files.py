@@ -18,7 +18,7 @@ SUFFIX = ".map.png"
 def with_heatmap_files(
     predictions: Iterable[Prediction], folder: Path, root: Path | None
 ) -> Iterator[Prediction]:
-    """A heatmap is named by its image's path within ``root`` or, without one, by its file name and a number."""
+    """Each is named by its image's path within ``root`` or, without one, by its file name and a number."""
     check_writable_folder(folder)
     taken = Counter[str]()
     for prediction in predictions:

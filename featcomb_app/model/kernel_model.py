@@ -1,4 +1,4 @@
-"""A kernel model, and how it is made small: a linear kernel needs only one row of primal weights an output."""
+"""A kernel model. It stays small, since a linear kernel needs only one row of primal weights an output."""
 
 from dataclasses import dataclass
 from functools import partial

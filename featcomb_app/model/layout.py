@@ -93,27 +93,24 @@ def assemble(stored: dict[str, Any], arrays: Arrays) -> Model:
         ensemble_settings, scale = settings.inspector
         localiser = Localiser(Ensemble(ensemble_settings, _under("finder/", arrays)), scale)
     vocabularies = FeatureConfig.vocabularies_in(_under("vocabulary/", arrays))
-    return Model(
-        FeatureConfig(settings.view, vocabularies, settings.networks),
-        localiser,
-        _kernel_head(settings.head, arrays) if settings.head else AnomalyHead(),
-        settings.rule,
-        TrainingImages(
-            settings.names, settings.labels, arrays["fingerprints"], settings.crowded, settings.conditions
-        ),
-        settings.summary,
-        settings.decisions,
+    training = TrainingImages(
+        settings.names, settings.labels, arrays["fingerprints"], settings.crowded, settings.conditions
     )
+    head = _kernel_head(settings.head, arrays) if settings.head else AnomalyHead()
+    config = FeatureConfig(settings.view, vocabularies, settings.networks)
+    return Model(config, localiser, head, settings.rule, training, settings.summary, settings.decisions)
 
 
 def _kernel_head(settings: _HeadSettings, arrays: Arrays) -> KernelHead:
+    classifier = _kernel_model(settings.parts, _under("classifier/", arrays))
+    detector = _kernel_model(settings.novelty_parts, _under("novelty/", arrays))
     return KernelHead(
-        _kernel_model(settings.parts, _under("classifier/", arrays)),
+        classifier,
         settings.stored_images,
         settings.stored_strata,
         arrays["sketches"],
         settings.calibration,
-        _kernel_model(settings.novelty_parts, _under("novelty/", arrays)),
+        detector,
         settings.familiarity,
     )
 
@@ -130,9 +127,8 @@ def _kernel_arrays(model: KernelModel) -> Arrays:
 
 def _kernel_model(base_kernels: list[BaseKernel], arrays: Arrays) -> KernelModel:
     primal = {name: (weights, arrays[f"steps/{name}"]) for name, weights in _under("folded/", arrays).items()}
-    return KernelModel(
-        base_kernels, arrays["coefficients"], arrays["bias"], _under("stored/", arrays), primal
-    )
+    stored = _under("stored/", arrays)
+    return KernelModel(base_kernels, arrays["coefficients"], arrays["bias"], stored, primal)
 
 
 def _prefixed(prefix: str, arrays: Arrays) -> Arrays:

@@ -39,6 +39,7 @@ def postprocess(
     model: Model, images: list[Preprocessed], scored: HeadOutput, request: Request
 ) -> Iterator[Prediction]:
     names, conditions = model.summary.classes, model.training.conditions
+    explain = scored.explain if request.explain else None
     fused = model.rule.fuse(scored.outputs, np.array([image.peak for image in images]))
     for row, (image, outputs) in enumerate(zip(images, fused, strict=True)):
         answer = model.rule.revise(model.head.calibration.answer(outputs, names, request.top), outputs, names)
@@ -58,9 +59,7 @@ def postprocess(
             note,
             answer.top,
             familiarity,
-            _explanation(model, *scored.explain(row, outputs))
-            if request.explain and scored.explain
-            else None,
+            _explanation(model, *explain(row, outputs)) if explain else None,
             score=answer.score,
             regions=image.regions,
             low=answer.low,

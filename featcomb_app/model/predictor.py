@@ -161,9 +161,8 @@ class Predictor:
         networks = self.model.config.networks.keys()
         used_networks = networks & set(self.summary.selected or networks)  # Or else by the localiser.
         work = partial(_predict_batch, self, request, mapper)
-        predictions = workers.stream(
-            work, located, "Classifying", total, portable=not (used_networks or mapper)
-        )
+        is_portable = not (used_networks or mapper)
+        predictions = workers.stream(work, located, "Classifying", total, portable=is_portable)
         return with_heatmap_files(predictions, request.maps, root) if request.maps else predictions
 
     def check(self, request: Request) -> None:

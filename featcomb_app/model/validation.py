@@ -60,20 +60,16 @@ def _conditions(model: Model) -> Iterator[tuple[bool, str]]:
     if isinstance(model.head, KernelHead):
         yield from _head_conditions(model, model.head)
     else:
-        yield (
-            model.always_localises and bool(summary.inspection) and classes == AnomalyHead.classes,
-            "localiser",
-        )
+        is_whole = model.always_localises and bool(summary.inspection) and classes == AnomalyHead.classes
+        yield (is_whole, "localiser")
         yield not (summary.selected or summary.features or summary.curves), "features"
 
 
 def _head_conditions(model: Model, head: KernelHead) -> Iterator[tuple[bool, str]]:
     summary, config, selected = model.summary, model.config, model.summary.selected
-    stored, outputs, strata = (
-        len(head.stored_images),
-        len(summary.classes) or 1,
-        len(head.familiarity.cohesion),
-    )
+    stored = len(head.stored_images)
+    outputs = len(summary.classes) or 1
+    strata = len(head.familiarity.cohesion)
     candidates, detector = [score.name for score in summary.features], head.novelty_detector
     yield strata == outputs or not model.task.has_classes, "measure of familiarity"
     yield _are_modest([head.base_kernels, detector.base_kernels, head.familiarity]), "numbers"

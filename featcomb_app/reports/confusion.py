@@ -48,17 +48,12 @@ def blocks(classes: list[str], counts: list[list[int]]) -> list[Block]:
     mistakes = [totals[i] + sum(column) - 2 * column[i] for i, column in enumerate(zip(*counts, strict=True))]
     shown = sorted(heapq.nlargest(MOST_CLASSES, range(len(classes)), key=mistakes.__getitem__))
     width = math.ceil(len(shown) / math.ceil(len(shown) / MOST_COLUMNS))
-    return [
-        Block(
-            [column + 1 for column in columns],
-            {
-                row + 1: [_cell(classes, counts, row, column, totals[row]) for column in columns]
-                for row in shown
-                if row in columns or any(counts[row][column] for column in columns)
-            },
-        )
-        for columns in (shown[start : start + width] for start in range(0, len(shown), width))
-    ]
+    found = []
+    for columns in (shown[start : start + width] for start in range(0, len(shown), width)):
+        rows = [row for row in shown if row in columns or any(counts[row][column] for column in columns)]
+        cells = {row + 1: [_cell(classes, counts, row, at, totals[row]) for at in columns] for row in rows}
+        found.append(Block([column + 1 for column in columns], cells))
+    return found
 
 
 def commonest(classes: list[str], counts: list[list[int]]) -> Table:

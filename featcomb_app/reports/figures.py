@@ -32,30 +32,24 @@ def learning_curve(summary: TrainingSummary) -> LineChart | None:
     points = [Point(one.images, one.accuracy, f"images: {one.images:,}") for one in summary.learning_curve]
     if len(points) < 2:
         return None
-    return against_count(
-        "Training images", f"Held-out {TASKS[summary.task].metric}", {"": points}, shares=True
-    )
+    title = f"Held-out {TASKS[summary.task].metric}"
+    return against_count("Training images", title, {"": points}, shares=True)
 
 
 def missed_against_rejected(found: Inspection | ClassEvaluation | None) -> LineChart | None:
     chosen, others = (found.operating_point, found.tradeoffs) if found else (None, [])
-    points = [
-        Point(
-            one.rejected,
-            one.missed,
-            f"threshold {one.bar:.2f}",
-            "this model" * (one is chosen),
-            one.missed_interval,
-        )
-        for one in filter(None, [*others, chosen])
-        if one.rejected is not None and one.missed is not None
-    ]
+    points = []
+    for one in filter(None, [*others, chosen]):
+        if one.rejected is not None and one.missed is not None:
+            mark = "this model" if one is chosen else ""
+            points.append(
+                Point(one.rejected, one.missed, f"threshold {one.bar:.2f}", mark, one.missed_interval)
+            )
     if not points:
         return None
     x = number_axis("Good images rejected", [0, 0.05, *(point.x for point in points)], shares=True)
-    y = number_axis(
-        "Bad images missed", [0, *(max(point.reach or [point.y]) for point in points)], shares=True
-    )
+    highest = [0, *(max(point.reach or [point.y]) for point in points)]
+    y = number_axis("Bad images missed", highest, shares=True)
     return LineChart(x, y, {"": sorted(points, key=lambda point: (point.x, -point.y))})
 
 

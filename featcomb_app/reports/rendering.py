@@ -1,5 +1,6 @@
 """Fills a template, so that no name can act as markup and the page can reach nothing outside itself."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from functools import cache
 
@@ -9,8 +10,9 @@ from markupsafe import Markup
 from featcomb_app.reports import confusion, figures, tables
 from featcomb_app.reports.advice.advice import Advice
 from featcomb_app.reports.assets import assets, policy_hash
-from featcomb_app.reports.context import PageContext
+from featcomb_app.reports.context import Context
 from featcomb_app.reports.thumbnails import Thumbnails
+from featcomb_app.tasks.prediction import Prediction
 from featcomb_app.text import amount, counted, percent, printable
 
 LONGEST_TEXT = 300
@@ -46,11 +48,9 @@ def _environment() -> Environment:
     return environment
 
 
-def render(template: str, context: PageContext, advice: Advice, **values: object) -> str:
-    """``values`` may hold a ``thumbnail`` that draws more than the plain one."""
-    usual = {
-        "thumbnail": Thumbnails(context.view),
-        "path_of": context.path_of,
-        "now": datetime.now().astimezone(),
-    }
-    return _environment().get_template(template).render(usual | values, context=context, advice=advice)
+def render(
+    template: str, context: Context, advice: Advice, shown: Iterable[Prediction] = (), **values: object
+) -> str:
+    """The pictures of the ``shown`` predictions get their heatmaps and boxes."""
+    values |= {"thumbnail": Thumbnails(context, shown), "path_of": context.path_of, "now": datetime.now()}
+    return _environment().get_template(template).render(values, context=context, advice=advice)

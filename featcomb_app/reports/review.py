@@ -9,9 +9,7 @@ from featcomb_app.analysis.results import Audit
 from featcomb_app.datasets.label_rows import COLUMNS, LEAVE_OUT, as_texts, earlier_rows, predicted_row
 from featcomb_app.datasets.spreadsheet import FORMULA
 from featcomb_app.files import real
-from featcomb_app.images.view import Crop
-from featcomb_app.reports.context import PageContext
-from featcomb_app.reports.thumbnails import AnyMap
+from featcomb_app.reports.context import Context
 from featcomb_app.tasks.labels import escape_undecodable
 from featcomb_app.tasks.prediction import Prediction
 
@@ -25,14 +23,12 @@ class Card:
     #: What cards.js takes: the ``row``, the ``present`` label, and ``choices`` with their probabilities.
     item: dict[str, Any]
     note: str = ""
-    box: Crop | None = None
-    map: AnyMap = None
 
 
 class Review:
     """Hands out cards. An image has one row however many cards show it, so they cannot disagree."""
 
-    def __init__(self, names: list[str], context: PageContext) -> None:
+    def __init__(self, names: list[str], context: Context) -> None:
         self._names, self._context = names, context
         self._rows: list[dict[str, object]] = []
         self._row_of: dict[str, int] = {}
@@ -42,14 +38,12 @@ class Review:
     def predicted(self, prediction: Prediction) -> Card:
         item = {"row": self._row(prediction), **self._context.task.card(prediction)}
         note = " ".join(filter(None, [item.pop("note"), prediction.note]))
-        # Every image has a strongest region, also one in which nothing stands out.
-        box = next((region.box for region in prediction.regions or [] if region.strength >= 0.5), None)
-        return Card(prediction.path, item, note, box, prediction.heatmap or prediction.map)
+        return Card(prediction.path, item, note)
 
     def settings(self) -> dict[str, object]:
         """For review.js, once every card has been handed out."""
         context, earlier = self._context, earlier_rows(self._context.decisions)
-        project = [real(context.folder), real(context.subject), context.task.name]
+        project = [real(context.folder), real(next(iter(context.data), Path())), context.task.name]
         return {
             "task": context.task.labelled_as.name,
             "columns": COLUMNS,
@@ -67,16 +61,14 @@ class Review:
         row = self._row_of.setdefault(prediction.path, len(self._rows))
         if row == len(self._rows):
             texts = as_texts(predicted_row(self._context.path_of(prediction.path), prediction))
-            more = {
-                "note": escape_undecodable(prediction.note),
-                "content": _content_of(Path(prediction.path)),
-            }
+            content = _content_of(Path(prediction.path))
+            more = {"note": escape_undecodable(prediction.note), "content": content}
             self._rows.append({**texts, **more})
         return row
 
 
 class AuditReview(Review):
-    def __init__(self, audit: Audit, context: PageContext) -> None:
+    def __init__(self, audit: Audit, context: Context) -> None:
         super().__init__(audit.classes, context)
         self._labels = audit.labels
         self._suspects = {suspect.path: suspect for suspect in audit.suspects}

@@ -59,9 +59,8 @@ def feature_order(summary: TrainingSummary) -> Table:
 
 
 def kept_features(summary: TrainingSummary) -> Table:
-    scores = sorted(
-        (one for one in summary.features if one.name in summary.selected), key=lambda one: -one.weight
-    )
+    selected = (one for one in summary.features if one.name in summary.selected)
+    scores = sorted(selected, key=lambda one: -one.weight)
     rows = [Row([one.name, percent(one.weight), one.description]) for one in scores]
     note = f"It tried {counted(len(summary.features), 'feature')} and kept {len(rows)}."
     if len(rows) < summary.peak:
@@ -79,9 +78,8 @@ def robustness(summary: TrainingSummary) -> Table:
         "What a slight change in the camera does, measured on augmented copies of held-out images. A kind is "
         "marked sensitive if it costs more than chance would explain."
     )
-    return Table(
-        "Robustness to camera drift", note, ["change", TASKS[summary.task].metric, ""], rows, words=(0, 2)
-    )
+    header = ["change", TASKS[summary.task].metric, ""]
+    return Table("Robustness to camera drift", note, header, rows, words=(0, 2))
 
 
 def recalls(summary: TrainingSummary) -> Table:
@@ -183,7 +181,7 @@ def training_facts(summary: TrainingSummary) -> list[str]:
     if summary.related_groups:
         groups = counted(summary.related_groups, "group")
         facts.append(
-            f"{summary.related_images:,} are copies or near-duplicates, in {groups}. A group is held out whole."
+            f"{summary.related_images:,} are copies or near-duplicates, in {groups}. Each is held out whole."
         )
     facts.append(f"Preset {summary.preset}, size {summary.size}, seed {summary.seed}.")
     if summary.inspection and summary.inspection.experts:

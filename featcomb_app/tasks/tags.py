@@ -69,10 +69,8 @@ class MultiLabel(Task):
         target, names = cast(TagTarget, held_out.target), held_out.names
         if not target.measurable.all():
             logger.warning("%s", self.unmeasured([names[tag] for tag in np.flatnonzero(~target.measurable)]))
-        marks, thresholds = (
-            target.labels[held_out.rows],
-            cast(TagCalibration, held_out.calibration).thresholds,
-        )
+        marks = target.labels[held_out.rows]
+        thresholds = cast(TagCalibration, held_out.calibration).thresholds
         return {"tags": tag_figures(marks, held_out.outputs, names, thresholds, target.measurable)}
 
     def evaluate(self, tested: Tested, **common: Any) -> TagEvaluation:

@@ -136,8 +136,9 @@ class Task(ABC):
         """The size of a training set, as a sentence."""
         if not (self.has_names and self.is_supervised):
             return f"{counted(images, 'image')}."
-        return f"{counted(images, 'image')} {'in' if self.has_classes else 'with'} {counted(len(names), *self.nouns)}."
+        joint = "in" if self.has_classes else "with"
+        return f"{counted(images, 'image')} {joint} {counted(len(names), *self.nouns)}."
 
     def unmeasured(self, names: list[str]) -> str:
-        kind = self.nouns[0]
-        return f"Accuracy can't be estimated for a {kind} with only one image, or one group: {listed(names, 10)}."
+        which = f"a {self.nouns[0]} with only one image, or one group"
+        return f"Accuracy can't be estimated for {which}: {listed(names, 10)}."

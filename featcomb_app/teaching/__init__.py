@@ -1,4 +1,4 @@
-"""Active learning, for ``teach`` and ``suggest``: a person's list, guesses that follow it, and what to ask next.
+"""Active learning, for ``teach`` and ``suggest``.
 
-Features are computed once, in ``pool``. ``session`` holds the decisions, and ``learner`` turns them into guesses.
+``pool`` computes the features once, ``session`` holds the decisions, and ``learner`` turns them into guesses.
 """

@@ -49,9 +49,8 @@ class Browser:
         if guesses := self.guesses:
             from featcomb_app.teaching.accuracy_estimate import estimate_accuracy
 
-            guessed = dict(
-                zip(guesses.names, guesses.assigned[self._is_open].sum(axis=0).tolist(), strict=True)
-            )
+            counts = guesses.assigned[self._is_open].sum(axis=0).tolist()
+            guessed = dict(zip(guesses.names, counts, strict=True))
             right = estimate_accuracy(guesses, self.labels, self._counted)
         seen = int(self.snapshot.pool.ready[: self._session.count].sum()) if self.snapshot else 0
         return {

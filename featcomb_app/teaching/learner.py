@@ -14,7 +14,6 @@ from featcomb_app.learning.methods import Method
 from featcomb_app.learning.pipeline import learn_again, select
 from featcomb_app.learning.selection.closed_form import starting_weights
 from featcomb_app.learning.selection.iac import Selection
-from featcomb_app.learning.solvers.least_squares import RIDGE
 from featcomb_app.learning.targets.classes import ClassTarget
 from featcomb_app.learning.targets.target import Target
 from featcomb_app.tasks.labels import Label
@@ -71,15 +70,13 @@ class Learner:
         *,
         hurry: bool = False,
     ) -> Snapshot:
-        """``prior`` is a model's guesses, and ``declared`` the list's groups. ``hurry`` puts off selection."""
+        """``prior`` is a model's guesses, ``declared`` the list's groups. ``hurry`` puts off selection."""
         is_new = self._vectors.shape != pool.values.shape[1:]
         if is_new or (not hurry and self.is_due_to_select(pool, labels)):
             self._selected_on = chosen, _, _ = _selecting_on(pool, labels)
             self._selection, self._selection_bias = _select(pool, self._labelled(pool, chosen, declared, []))
-            self._vectors, self._has_vector = (
-                np.zeros(pool.values.shape[1:], np.float32),
-                np.zeros_like(pool.ready),
-            )
+            self._vectors = np.zeros(pool.values.shape[1:], np.float32)
+            self._has_vector = np.zeros_like(pool.ready)
         if len(rows := np.flatnonzero(pool.ready & ~self._has_vector)):
             self._vectors[rows], self._has_vector[rows] = pool.vectors(self._selection.weights, rows), True
         known = {row: label for row, label in labels.items() if pool.ready[row]}
@@ -94,9 +91,8 @@ class Learner:
             target, names = self._task.make_target(given, np.arange(len(rows)), more_names)
         except FeatcombError:
             return None
-        groups = pool.groups(
-            rows, [declared.get(row) for row in rows], given if self._task.has_classes else None
-        )
+        classes = given if self._task.has_classes else None
+        groups = pool.groups(rows, [declared.get(row) for row in rows], classes)
         return _Labelled(rows, replace(target, groups=groups), names)
 
     def _guesses(self, pool: Pool, labelled: _Labelled, prior: Guesses | None) -> Guesses:
@@ -120,9 +116,8 @@ class Learner:
         scores += start + fit.bias
         scores[fitted], similarities[fitted] = fit.held_out, fit.similarities
         outputs = calibration(scores, similarities)
-        unfamiliar = pool.ready & (
-            familiarity(calibration, scores, similarities, np.zeros_like(scores[:, 0])) < 0
-        )
+        no_outlier_scores = np.zeros_like(scores[:, 0])
+        unfamiliar = pool.ready & (familiarity(calibration, scores, similarities, no_outlier_scores) < 0)
         if prior and len(rows) < ENOUGH_FOR_FAMILIARITY:
             unfamiliar = prior.unfamiliar
 
@@ -143,11 +138,11 @@ def _select(pool: Pool, labelled: _Labelled | None) -> tuple[Selection, dict[str
         kernels = pool.landmarks.kernels[:, :FIRST_LANDMARKS, :FIRST_LANDMARKS]
         each = np.arange(kernels.shape[1])
         weights = starting_weights(kernels, ClassTarget(each, each, len(each)))
-        return Selection.given(weights.astype(np.float32), RIDGE), {}
+        return Selection(weights.astype(np.float32), np.zeros(0, np.float32)), {}
     kept = labelled.target.sample(MOST_SELECTED_ON, fewest=2)
     candidates = KernelStack(pool.kernels(labelled.rows[kept]), np.arange(len(kept)))
     target = labelled.target.subset(kept)
-    selection = select(candidates, target, Method(), seed=0, estimate=True)
+    selection = select(candidates, target, Method(estimate=True))
     bias = np.zeros((target.encoded.shape[1], len(pool.ready)), np.float32)
     bias[np.ix_(target.compact()[1], labelled.rows[kept])] = selection.selection_bias.T
     by_name = dict(zip(labelled.names or [""], bias, strict=True))

@@ -93,10 +93,8 @@ class Pool:
 
     def vectors(self, weights: Floats, rows: Indices) -> Floats:
         """A row an image, whose dot products are the weighted average of the kernels."""
-        to_vectors, found = (
-            self.landmarks.map_for(weights),
-            np.empty((len(rows), self.values.shape[2]), np.float32),
-        )
+        to_vectors = self.landmarks.map_for(weights)
+        found = np.empty((len(rows), self.values.shape[2]), np.float32)
         for some in blocks(len(rows), CHUNK):
             parts = [
                 np.float32(weights[at] / 255) * self.values[at, rows[some]] for at in weights.nonzero()[0]

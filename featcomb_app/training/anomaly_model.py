@@ -42,12 +42,9 @@ def train_anomaly_model(prepared: Prepared, images: InspectionImages, good: str)
     passing = np.setdiff1d(np.flatnonzero(~images.is_bad & (found.held_out_peaks <= 0)), found.fit.suspects)
     pass_rate = len(passing) / int(np.count_nonzero(~images.is_bad))
     drops = _pass_rate_drops(prepared, found, passing[:AUGMENTED_IMAGES], pass_rate)
+    report = robustness_report(pass_rate, drops, [])
     summary = replace(
-        outline(prepared),
-        classes=head.classes,
-        inspection=inspection,
-        unfamiliar_share=0.0,
-        drift=robustness_report(pass_rate, drops, []),
+        outline(prepared), classes=head.classes, inspection=inspection, unfamiliar_share=0.0, drift=report
     )
     training, decisions = prepared.images.remembered(), prepared.dataset.decisions
     return Model(provider.config, found.localiser, head, rule, training, summary, decisions)

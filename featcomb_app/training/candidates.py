@@ -128,9 +128,8 @@ class ImageCandidates:
                 total += kernels[name](packed)
             return total
 
-        stream = self.provider.features(
-            [self.samples[row] for row in rows], list(kernels), "Fitting on landmarks"
-        )
+        samples = [self.samples[row] for row in rows]
+        stream = self.provider.features(samples, list(kernels), "Fitting on landmarks")
         for chunk in blocks(len(rows), CHUNK):
             batch = list(islice(stream, CHUNK))
             strips = self.provider.workers.map(kernel_rows, (batch[some] for some in blocks(len(batch), 512)))

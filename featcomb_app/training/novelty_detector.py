@@ -1,6 +1,6 @@
 """Out-of-distribution detection by a small second kernel model, trained against synthetic outliers.
 
-A classifier has seen only its own classes, and may be sure of a plain texture. This has seen what they are not.
+A classifier has seen only its own classes, and may be sure of a plain texture. This has seen other things.
 """
 
 from dataclasses import replace

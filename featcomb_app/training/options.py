@@ -21,28 +21,21 @@ from featcomb_app.tasks.task import Task
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    #: ``classes``, ``tags``, ``number`` or ``anomaly``. None is the task of ``from_model``, or else classes.
+    """As ``api.train`` documents them. None leaves a choice to ``from_model``, or else to the images."""
+
     task: TaskName | None = None
-    #: The class of good images, or ``none``. None goes by the classes' names.
     good: str | None = None
-    #: The share of bad images that may pass, or else of good ones that may be rejected.
     max_missed: float | None = None
     max_rejected: float | None = None
-    #: ``default``, ``paper`` or ``fast``. None is the preset of ``from_model``, or else the default.
     preset: str | None = None
-    #: Names or sets of names to choose among instead of the preset's; with a leading ``+``, as well as them.
     features: str | Sequence[str] | None = None
-    #: The coding scheme, pooling and vocabulary size for the bag-of-words features.
     coding: str | None = None
     pooling: str | None = None
     words: int | None = None
-    #: Images are scaled to about ``size * size`` pixels. None chooses by the images.
     size: int | None = None
     crop: Crop | None = None
-    #: The values of a high-depth image that are black and white. None fits them to the images.
     intensity_range: tuple[float, float] | None = None
     seed: int = 0
-    #: An earlier model, whose view and vocabularies are kept so that cached features stay valid.
     from_model: str | os.PathLike[str] | None = None
     cache: bool = True
 

@@ -75,11 +75,8 @@ def _starting_point(dataset: Dataset, options: Options) -> tuple[str, list[str],
     names = options.candidates(preset, [*tried, *earlier.config.networks] if keeps_candidates else None)
     names, networks = fetch_networks(names, earlier.config.networks)
     view = replace(view, intensity_range=options.intensity_range or view.intensity_range)
-    return (
-        preset,
-        for_channels(names, view.channels),
-        FeatureConfig(view, earlier.config.vocabularies, networks),
-    )
+    config = FeatureConfig(view, earlier.config.vocabularies, networks)
+    return preset, for_channels(names, view.channels), config
 
 
 def _warn_of_lost_labels(earlier: Model, images: TrainingSet, dataset: Dataset) -> None:
@@ -103,13 +100,7 @@ def _warn_of_lost_labels(earlier: Model, images: TrainingSet, dataset: Dataset) 
         elif now and label not in now and (file, False) not in decided:
             changed.append(f"{name} ({label}, now {min(now)})")
     advice = "If that is not meant, add the data or the corrections that it was trained on."
-    if missing:
-        logger.warning(
-            "%d labelled image(s) of the earlier model are missing, such as %s. %s",
-            *(len(missing), missing[0], advice),
-        )
-    if changed:
-        logger.warning(
-            "%d image(s) of the earlier model are back at an old label, or have another, such as %s. %s",
-            *(len(changed), changed[0], advice),
-        )
+    for names, how in ((missing, "are missing"), (changed, "are back at an old label, or have another")):
+        if names:
+            lost = f"{len(names)} labelled image(s) of the earlier model {how}"
+            logger.warning("%s, such as %s. %s", lost, names[0], advice)

@@ -33,16 +33,11 @@ def summarise(
     prepared: Prepared, candidates: list[str], selected: list[BaseKernel], learned: Learned, held_out: HeldOut
 ) -> TrainingSummary:
     selection, is_measured = learned.selection, len(held_out.rows) > 0
-    features = [
-        FeatureScore(
-            name,
-            feature(name).description,
-            float(selection.powers[at]),
-            selection.singles[at].accuracy if selection.singles and is_measured else None,
-            float(selection.weights[at]),
-        )
-        for at, name in enumerate(candidates)
-    ]
+    features = []
+    for at, name in enumerate(candidates):
+        accuracy = selection.singles[at].accuracy if selection.singles and is_measured else None
+        power, weight = float(selection.powers[at]), float(selection.weights[at])
+        features.append(FeatureScore(name, feature(name).description, power, accuracy, weight))
     curves = {
         order: [
             CurvePoint(candidates[at], performance.accuracy, performance.loss)

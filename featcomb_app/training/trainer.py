@@ -41,9 +41,8 @@ def train_model(dataset: Dataset, options: Options, workers: Workers) -> Model:
     examples, config = prepared.images.examples, prepared.blank_provider.config
     if good is not None and good not in prepared.images.names:
         raise FeatcombError(f"None of the images of the good class {good} can be used.")
-    images = InspectionImages.of(
-        examples, good, prepared.images.target.groups, config, options.seed, workers.map
-    )
+    groups = prepared.images.target.groups
+    images = InspectionImages.of(examples, good, groups, config, options.seed, workers.map)
     if not options.chosen_task.is_supervised:
         return train_anomaly_model(prepared, images, str(good))
     found = None
@@ -56,7 +55,8 @@ def train_model(dataset: Dataset, options: Options, workers: Workers) -> Model:
 
 def _train_kernel_model(prepared: Prepared, found: LocaliserFit | None, good: str | None) -> Model:
     images, provider, seed = prepared.images, prepared.provider(), prepared.options.seed
-    method, workers = method_for(prepared.preset), provider.workers
+    workers = provider.workers
+    method = method_for(prepared.preset)(seed, workers.map, estimate=True)
     crops = found if found and found.gives_crops else None
 
     # Make many cheap views of each image, of augmented copies of it, and of its region of interest.
@@ -79,7 +79,7 @@ def _train_kernel_model(prepared: Prepared, found: LocaliserFit | None, good: st
             candidates, target = everything.subset(kept), rows.target.subset(kept)
 
             # Rank the views, average them up to the peak, fit and calibrate.
-            learned = learn(candidates, target, method, seed=seed, mapper=workers.map, estimate=True)
+            learned = learn(candidates, target, method)
         head, familiarities = _build_head(candidates, learned, seed)
 
     # Fit the decision rule, and say how far to trust the whole.
@@ -94,38 +94,30 @@ def _train_kernel_model(prepared: Prepared, found: LocaliserFit | None, good: st
         summarise(prepared, provider.names, head.base_kernels, learned, held_out), inspection=inspection
     )
     if len(scored):
-        whole, ridge = (
-            LearningPoint(summary.images, target.accuracy(scored, outputs)),
-            learned.selection.ridge,
-        )
+        whole = LearningPoint(summary.images, target.accuracy(scored, outputs))
+        ridge = learned.selection.ridge
         kernel = average(everything.kernels, learned.selection.weights)
-        curve, framings = (
-            learning_curve(kernel, sampled, ridge, whole),
-            [one for one in FRAMING if one in kinds],
-        )
+        curve = learning_curve(kernel, sampled, ridge, whole)
+        framings = [one for one in FRAMING if one in kinds]
         drops = robustness.accuracy_drops(kernel, sampled, ridge, kinds, harmful, framings)
-        summary = replace(
-            summary, learning_curve=curve, drift=robustness_report(whole.accuracy, drops, harmful)
-        )
+        report = robustness_report(whole.accuracy, drops, harmful)
+        summary = replace(summary, learning_curve=curve, drift=report)
     localiser = found.localiser if found else None
-    return Model(
-        provider.config, localiser, head, rule, images.remembered(), summary, prepared.dataset.decisions
-    )
+    training = images.remembered()
+    return Model(provider.config, localiser, head, rule, training, summary, prepared.dataset.decisions)
 
 
 def _build_head(candidates: ImageCandidates, learned: Learned, seed: int) -> tuple[KernelHead, NDArray]:
     """The head, and the familiarity of each held-out row."""
     fit, target, selected = learned.fit, learned.target, candidates.base_kernels(learned.selection.weights)
     features = candidates.features(selected, fit.stored)
-    classifier = build_kernel_model(
-        selected, features, fit.coefficients, fit.bias, candidates.provider.workers.map
-    )
+    mapper = candidates.provider.workers.map
+    classifier = build_kernel_model(selected, features, fit.coefficients, fit.bias, mapper)
     sketched = sketches(selected, features, len(fit.stored))
     detector, familiarity, familiarities = learn_familiarity(candidates, learned, seed)
     shown, strata = target.image_of[fit.stored].tolist(), target.strata[fit.stored].tolist()
-    return KernelHead(
-        classifier, shown, strata, sketched, learned.calibration, detector, familiarity
-    ), familiarities
+    head = KernelHead(classifier, shown, strata, sketched, learned.calibration, detector, familiarity)
+    return head, familiarities
 
 
 def _fit_rule(

@@ -100,7 +100,7 @@ def read_training_set(
     if grouping.is_fixed_camera.any():
         logger.warning(
             "Most images of the class %s look alike. They are taken for separate parts under a fixed camera. "
-            "If they are shots of one thing, the estimate is too high: add others.",
+            "If they all show one thing, the estimate is too high: add others.",
             labels[grouping.is_fixed_camera.argmax()],
         )
     target, names = task.make_target(labels, grouping.groups, dataset.tags)

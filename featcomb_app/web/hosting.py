@@ -67,10 +67,8 @@ def new_app(page: str, styles: list[str], scripts: list[str], *, openapi_url: st
     app = FastAPI(
         title="featcomb", version=version("featcomb"), openapi_url=openapi_url, docs_url=None, redoc_url=None
     )
-    style, script = (
-        assets("theme.css", "dark.css", *styles),
-        assets("tasks.js", "cards.js", "common.js", *scripts),
-    )
+    style = assets("theme.css", "dark.css", *styles)
+    script = assets("tasks.js", "cards.js", "common.js", *scripts)
     html = assets(page).replace("<style></style>", f"<style>{style}</style>", 1)
     html = html.replace("<script></script>", f'<script type="module">{script}</script>', 1)
     headers = {"Content-Security-Policy": _POLICY.format(policy_hash(style), policy_hash(script))}

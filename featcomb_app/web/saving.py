@@ -113,9 +113,8 @@ class Saver:
                 )
                 rows.append(predicted_row(name, Prediction(name, answer.label, answer.confidence, status)))
             elif snapshot and row in snapshot.pool.unreadable:
-                rows.append(
-                    predicted_row(name, Prediction(name, "", None, "error", snapshot.pool.unreadable[row]))
-                )
+                failure = Prediction(name, "", None, "error", snapshot.pool.unreadable[row])
+                rows.append(predicted_row(name, failure))
             else:
                 raise FeatcombError("There are no guesses yet. Give some images different labels first.")
 

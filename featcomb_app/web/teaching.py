@@ -126,9 +126,8 @@ def teaching_app(session: Session, background: Background, saver: Saver, view: V
         if not real(path).is_relative_to(session.folder):  # It may have become a link since.
             raise HTTPException(404, "That image lies outside the folder.")
         if not full:
-            return Response(
-                thumbnail_jpeg(path, THUMBNAIL_SIDE, view), headers=headers, media_type="image/jpeg"
-            )
+            jpeg = thumbnail_jpeg(path, THUMBNAIL_SIDE, view)
+            return Response(jpeg, headers=headers, media_type="image/jpeg")
         whole = (0, 0, *upright_size(path)[::-1])
         picture = Image.fromarray(displayable(decode_to_shape(path, crop=whole, view=view)[0]))
         if map and (model := saver.model):

@@ -100,9 +100,8 @@ class WarmModel:
         predictor = api.load(self.path, intensity_range=self._range)
         view = predictor.model.config.view
         x, y, width, height = view.crop or (0, 0, view.size, view.size)
-        pixels = np.random.default_rng(0).integers(
-            0, 256, (y + height, x + width, view.channels or 3), np.uint8
-        )
+        shape = (y + height, x + width, view.channels or 3)
+        pixels = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
         images: list[ImageSource] = [Channels(pixels)] * 2
         if not view.channels:
             Image.fromarray(pixels).save(colour := io.BytesIO(), "JPEG")

@@ -39,7 +39,7 @@ def scenes():
 
 
 @pytest.mark.parametrize("change", CHANGES)
-def test_changed_copies_are_related_but_are_not_copies(scenes, change):
+def test_changed_copies_are_near_duplicates_but_are_not_copies(scenes, change):
     originals, changed = fingerprints(scenes), fingerprints(map(CHANGES[change], scenes[:8]))
     duplicates = find_near_duplicates(np.vstack([originals, changed]))
     assert duplicates.groups.tolist() == [*range(40), *range(8)]
@@ -101,7 +101,7 @@ LOOKALIKES = {
 
 @pytest.mark.parametrize("count", [12, 60])
 @pytest.mark.parametrize("kind", LOOKALIKES)
-def test_images_that_only_look_alike_are_not_related(kind, count):
+def test_images_that_only_look_alike_are_not_near_duplicates(kind, count):
     images = fingerprints(map(LOOKALIKES[kind], range(count + 6)))
     assert find_near_duplicates(images[:count]).groups.tolist() == [*range(count)]
     assert find_matches(images[count:], images[:count]).row.tolist() == [-1] * 6

@@ -66,10 +66,10 @@ def test_vocabularies_have_their_stated_shapes_whatever_is_learned_with_them(lea
 def test_pooled_vectors_ignore_the_turn_that_the_others_see(learned, invariant, sensitive, turn):
     image = photo_like(96, 96, seed=9)
 
-    def likeness(name):
+    def similarity(name):
         return np.corrcoef(values_of(name, image, learned), values_of(name, turn(image), learned))[0, 1]
 
-    assert likeness(invariant) > 0.85 and likeness(sensitive) < 0.5
+    assert similarity(invariant) > 0.85 and similarity(sensitive) < 0.5
 
 
 def test_a_packed_histogram_unpacks_to_its_weighted_pyramid():

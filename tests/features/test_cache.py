@@ -44,7 +44,7 @@ def digest(data, **options):
 
 def test_corrections_reuse_everything_and_added_images_cost_only_themselves(data, tmp_path, extracted):
     featcomb_app.train(data, preset="fast").save(tmp_path / "first")
-    assert len(extracted) == 5 * 18  # Each image, its three drifted copies and its decoy.
+    assert len(extracted) == 5 * 18  # Each image, its three augmented copies and its outlier.
     (data / "blobs" / "blobs-0.png").rename(data / "checks" / "moved.png")
     digest(data)
     assert len(extracted) == 5 * 18

@@ -8,12 +8,13 @@ from featcomb_app.inspection.decision import Inspection
 from featcomb_app.learning.targets.metrics import ClassRecall, TagFigures, TagScores, Tradeoff
 from featcomb_app.model.summary import DriftResult, LearningPoint
 from featcomb_app.reports import tables
-from featcomb_app.reports.advice.advice import Inputs, Step
+from featcomb_app.reports.advice.advice import Step
 from featcomb_app.reports.advice.audit import of_audit
 from featcomb_app.reports.advice.comparison import of_comparison
 from featcomb_app.reports.advice.evaluation import of_evaluation
 from featcomb_app.reports.advice.labelling import of_labelling
 from featcomb_app.reports.advice.training import of_training
+from featcomb_app.reports.context import Context
 from tests.reports import records
 
 UNTRIED = Tradeoff(0.0, None, None, 0.02, (0.0, 0.1))
@@ -61,14 +62,14 @@ def said(advice):
 )
 def test_training_advice_follows_from_the_summary(fields, expected):
     plain = records.summary(["a", "b"])
-    advice = of_training(replace(plain, **fields), Inputs())
-    assert expected in said(advice) and expected not in said(of_training(plain, Inputs()))
+    advice = of_training(replace(plain, **fields), Context())
+    assert expected in said(advice) and expected not in said(of_training(plain, Context()))
     assert 1 <= len(advice.steps) <= 2
 
 
 def test_images_of_a_class_that_the_model_never_saw_stand_beside_the_figure():
     perfect = replace(records.evaluation(["a", "b"], []), images=80, accuracy=1.0, mean_class_accuracy=1.0)
-    advice = of_evaluation(replace(perfect, unknown_classes={"c": 20}), Inputs())
+    advice = of_evaluation(replace(perfect, unknown_classes={"c": 20}), Context())
     assert advice.figure.value == "100.0%"
     assert (
         "20 images (20%) of c" in advice.caveats[0] and "80.0% of the images are right" in advice.caveats[0]
@@ -94,13 +95,13 @@ def test_a_winner_must_beat_the_noise(accuracies, spread, splits, test_images, h
 
 def test_an_audit_counts_each_image_once_and_tells_of_leaks_whose_labels_differ():
     leaks = [results.Leak("0", "x", "a", "b"), results.Leak("1", "x", "b", "b")]
-    advice = of_audit(replace(records.audit(["a", "b"], list("0123")), leaks=leaks), Inputs())
+    advice = of_audit(replace(records.audit(["a", "b"], list("0123")), leaks=leaks), Context())
     assert advice.figure.value == "4" and "2 images, 1 of them under another label" in said(advice)
 
 
 def test_labelling_with_a_good_class_leads_with_the_rejected():
     trained = replace(records.summary(["fine", "torn"]), inspection=Inspection("fine"))
-    figure = of_labelling(records.digest(trained.classes, list("01234")), Inputs(trained=trained)).figure
+    figure = of_labelling(records.digest(trained.classes, list("01234")), Context(trained=trained)).figure
     assert (figure.name, figure.value) == ("Rejected", "2")
 
 

@@ -14,9 +14,8 @@ from featcomb_app.inspection.heatmaps import Heatmap
 from featcomb_app.labelling.tally import Tally
 from featcomb_app.learning.targets.metrics import ClassRecall
 from featcomb_app.reports import confusion, pages, thumbnails
-from featcomb_app.reports.advice.advice import Inputs
-from featcomb_app.reports.context import PageContext
-from featcomb_app.reports.overlays import with_overlays
+from featcomb_app.reports.context import Context
+from featcomb_app.reports.thumbnails import Thumbnails
 from featcomb_app.tasks.prediction import Prediction, Region
 from featcomb_app.tasks.registry import CLASSES
 from tests.browser import find
@@ -129,8 +128,8 @@ def test_the_features_marked_as_kept_are_those_kept(show):
 
 def test_a_page_names_its_model_and_data_and_carries_warnings_without_absolute_paths(tmp_path):
     data, page = tmp_path / "my photos", tmp_path / "pages" / "page.html"
-    inputs = Inputs(model=tmp_path / "a.model", data=(data,), report=page)
-    context = PageContext.of(inputs, warnings=(f"Skipped {data / 'x.png'}: not <an> image",))
+    warnings = (f"Skipped {data / 'x.png'}: not <an> image",)
+    context = Context(model=tmp_path / "a.model", data=(data,), report=page, warnings=warnings)
     html = pages.labelling_page(records.digest(["a", "b"], [str(data / "y.png")]), ["a", "b"], context)
     assert tmp_path.name not in html
     for part in ("--from ../a.model", "<bdi>../my photos<", "Skipped ../my photos", "not &lt;an&gt; image"):
@@ -151,15 +150,15 @@ def test_a_heatmap_and_its_box_lie_over_an_image_that_did_not_pass(tmp_path):
         np.zeros((4, 6), np.float32),
     )
     cells[1, 4] = 1
-    evidence, regions = (
+    heatmap, regions = (
         Heatmap(cells, (0, 0, 600, 400), (400, 600), (450, 150)),
         [Region((100, 200, 99, 99), 1)],
     )
     trained = replace(records.summary(["crack", "good"]), inspection=Inspection("good"))
 
     def redness_and_yellowness(label):
-        answer = Prediction(path, label, 0.9, "ok", regions=regions, heatmap=evidence)
-        source = with_overlays([answer], PageContext(inputs=Inputs(trained=trained)))(path).source
+        answer = Prediction(path, label, 0.9, "ok", regions=regions, heatmap=heatmap)
+        source = Thumbnails(Context(trained=trained), [answer])(path).source
         picture = Image.open(io.BytesIO(base64.b64decode(source.split(",")[1]))).resize((600, 400))
         red, green, blue = np.asarray(picture, int).transpose(2, 0, 1)
         return (red - green)[150, 450] > 80, (green - blue)[250, 85:110].max() > 80

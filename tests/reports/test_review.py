@@ -15,11 +15,11 @@ from featcomb_app.datasets.reading import read_dataset
 from featcomb_app.datasets.spreadsheet import as_text
 from featcomb_app.images.view import View
 from featcomb_app.labelling.tally import Tally
-from featcomb_app.reports.context import PageContext
+from featcomb_app.reports.context import Context
 from featcomb_app.reports.pages import audit_page, labelling_page
 from featcomb_app.reports.thumbnails import Thumbnails
 from featcomb_app.tasks.labels import label_text
-from featcomb_app.tasks.prediction import Prediction
+from featcomb_app.tasks.prediction import Prediction, Region
 from featcomb_app.tasks.registry import TASKS
 from tests.browser import click, find, press
 from tests.command import rows_of
@@ -88,7 +88,7 @@ def test_typed_names_are_guarded_as_in_a_label_file(page, downloaded):
 
 def test_decisions_outlast_a_reload_and_rounds_add_up(show, paths, downloaded):
     def round_of(some, names=("a", "b"), **context):
-        return show(labelling_page(records.digest(names, some), list(names), PageContext(**context)))
+        return show(labelling_page(records.digest(names, some), list(names), Context(**context)))
 
     page = round_of(paths[:4])
     press(page, Keys.RIGHT, "2", "1", "1")
@@ -124,7 +124,7 @@ def test_tags_and_numbers(task, answer, keys, labels, show, paths, downloaded):
     digest = Tally(TASKS[task])
     for path in paths[:3]:
         digest.add(replace(Prediction(path, "", 0.7, "ok"), **answer))
-    page = show(labelling_page(digest, list(answer.get("top", [])), PageContext(task=TASKS[task])))
+    page = show(labelling_page(digest, list(answer.get("top", [])), Context(task=TASKS[task])))
     press(page, Keys.RIGHT, *keys, "d")
     assert list(trained_on(downloaded(), task).values()) == labels
 
@@ -144,7 +144,9 @@ def test_a_thumbnail_shows_the_crop_with_its_map_and_box(tmp_path):
     heat[200:256, 100:156] = 255
     path = str(save(np.full((400, 400), 1000, np.uint16), tmp_path / "deep.png"))
     view = View(64, crop=(100, 200, 224, 112), intensity_range=(0, 2000))
-    source = Thumbnails(view)(path, (250, 250, 40, 40), heat).source
+    saved, regions = str(save(heat, tmp_path / "heat.png")), [Region((250, 250, 40, 40), 1)]
+    prediction = Prediction(path, "bad", 0.9, "ok", regions=regions, map=saved)
+    source = Thumbnails(Context(view=view), [prediction])(path).source
     pixels = np.array(Image.open(io.BytesIO(base64.b64decode(source.split(",")[1])))).astype(int)
     assert pixels.shape == (112, 224, 3)
     assert abs(pixels[90, 100] - 128).max() < 4

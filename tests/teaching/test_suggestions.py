@@ -90,9 +90,9 @@ def test_bursts_that_are_labelled_whole_do_not_inflate_the_estimate(tmp_path, ca
     """The labels are chance, so of the 60% that is guessed, half is right. One draw of 40 is 5 points off."""
     for seed, shot in product(range(100), range(5)):
         save(noisy(moved(scene(seed, 64, 64), shot - 2, 1.1), shot), tmp_path / f"{seed}-{shot}.png")
-    for first in range(0, 50, 10):
-        bursts = product(range(first, first + 40), range(5))
-        lines = [f"{seed}-{shot}.png,{'ab'[seed % 2]}" for seed, shot in bursts]
+    for draw in range(5):
+        chosen = np.random.default_rng(draw).permutation(100)[:40]
+        lines = [f"{seed}-{shot}.png,{'ab'[at % 2]}" for at, seed in enumerate(chosen) for shot in range(5)]
         (tmp_path / "taught.csv").write_text("\n".join(["path,label", *lines]))
         with caplog.at_level("INFO"):
             featcomb_app.suggest(tmp_path)

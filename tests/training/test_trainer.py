@@ -1,5 +1,6 @@
 import logging
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
@@ -150,7 +151,9 @@ def test_the_novelty_detector_tells_outliers_from_new_images_of_the_classes(mode
 def test_a_sample_and_files_on_disk_give_the_exact_fit_of_all_the_images(monkeypatch):
     images, labels = labelled(faint, TEXTURES, range(20))
     ridges, fit_kernel = [], Method.fit
-    monkeypatch.setattr("featcomb_app.training.trainer.method_for", lambda preset: Method(sample_size=48))
+    monkeypatch.setattr(
+        "featcomb_app.training.trainer.method_for", lambda preset: partial(Method, sample_size=48)
+    )
     monkeypatch.setattr("featcomb_app.training.augmented_rows.MOST_COPIES", 0)
     monkeypatch.setattr(Method, "fit", lambda *given: ridges.append(given[3].ridge) or fit_kernel(*given))
     in_memory = fit(images, labels, features=FEW).model

@@ -1,5 +1,6 @@
 """The combiners, by name."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -21,7 +22,7 @@ def by_pipeline(method: Method, problem: Problem) -> NDArray[np.floating]:
     groups = np.arange(len(problem.labels)) if problem.groups is None else problem.groups
     target = ClassTarget(problem.labels.astype(np.intp), groups, problem.class_count)
     candidates = KernelStack(problem.train, target.sample(method.sample_size))
-    learned = learn(candidates, target, method, seed=problem.seed)
+    learned = learn(candidates, target, replace(method, seed=problem.seed))
     fit = learned.fit
     scores = average(problem.test, learned.selection.weights)[:, fit.stored] @ fit.coefficients + fit.bias
     return np.where(target.class_sizes > 0, learned.calibration(scores, np.empty(0)), -1)
@@ -39,9 +40,8 @@ COMBINERS: dict[str, Combiner] = {
     "lp-b": lp_b,
     "average-least-squares": partial(by_pipeline, PlainAverage()),
     "iac": partial(by_pipeline, PaperMethod()),
-    **{
-        f"iac-{order}": partial(by_pipeline, PaperMethod(order=order))
-        for order in ("ascending", "mixed", "random")
-    },
+    "iac-ascending": partial(by_pipeline, PaperMethod(order="ascending")),
+    "iac-mixed": partial(by_pipeline, PaperMethod(order="mixed")),
+    "iac-random": partial(by_pipeline, PaperMethod(order="random")),
     "iac-closed-form": partial(by_pipeline, Method()),
 }

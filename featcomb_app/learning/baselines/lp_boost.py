@@ -37,7 +37,7 @@ def _boost(problem: Problem, *, weight_rows: int) -> NDArray[np.floating]:
 
 
 def _choose_nu(problem: Problem, held_out: Floats, start: NDArray[np.float64]) -> float:
-    """The `nu` whose weights, learnt on the other folds, classify most images correctly."""
+    """The `nu` whose weights, learned on the other folds, classify most images correctly."""
     correct = np.zeros(len(NU_CHOICES))
     for fold in np.unique(problem.folds):
         in_fold = problem.folds == fold

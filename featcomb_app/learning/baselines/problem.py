@@ -12,17 +12,15 @@ from featcomb_app.learning.solvers.svm import fit_svm, held_out_svm_scores
 
 @dataclass(frozen=True)
 class Problem:
+    #: Of shape (kernels, training images, training images), and (kernels, test images, training images).
     train: Floats
-    """`(n_kernels, n, n)`, among the training images."""
     test: Floats
-    """`(n_kernels, n_test, n)`, from the test images to the training images."""
     labels: NDArray[np.integer]
     class_count: int
+    #: For whatever a combiner must estimate on held-out data. Images of one group share a fold.
     folds: NDArray[np.integer]
-    """The fold of each training image, for whatever a combiner must estimate on held-out data."""
     seed: int
     groups: Indices | None = None
-    """Images of one group share a fold."""
 
 
 Combiner = Callable[[Problem], NDArray[np.floating]]

@@ -94,9 +94,8 @@ class ChiSquaredKernel(Kernel):
     def pairwise_rows(self, rows: NDArray, chosen: Indices) -> Floats:
         # Its rounding depends on which of two rows is the reference: always the earlier.
         is_later = chosen[:, None] > np.arange(len(rows))
-        return np.where(
-            is_later, super().pairwise_rows(rows, chosen), self.cross_distances(rows, rows[chosen]).T
-        )
+        earlier = self.cross_distances(rows, rows[chosen]).T
+        return np.where(is_later, super().pairwise_rows(rows, chosen), earlier)
 
 
 class EuclideanKernel(Kernel):

@@ -11,14 +11,8 @@ from extractors.arrays import Floats
 from featcomb_app.learning.blocks import Map
 from featcomb_app.learning.candidates import among
 from featcomb_app.learning.folds import stratified_folds
-from featcomb_app.learning.selection.iac import (
-    DOMINANT_SET_ORDER,
-    Curve,
-    Selection,
-    first,
-    power,
-    running_averages,
-)
+from featcomb_app.learning.selection import iac
+from featcomb_app.learning.selection.iac import DOMINANT_SET_ORDER, Curve, Selection, running_averages
 from featcomb_app.learning.selection.orders import descending
 from featcomb_app.learning.selection.trials import Trials
 from featcomb_app.learning.targets.target import Performance, Target
@@ -44,20 +38,20 @@ def select(
     few = target.sample(DOMINANT_SET_SAMPLE)
 
     def score(kernel: Floats) -> tuple[float, Performance]:
-        return power(kernel[np.ix_(few, few)], target.subset(few)), trials.score(kernel.copy())
+        return iac.power(kernel[np.ix_(few, few)], target.subset(few)), trials.score(kernel.copy())
 
     # None of these waits for another, so they share the cores.
     jobs: list[Callable[[], object]] = [lambda: trials.tuned(starting_weights(kernels, target, favoured))]
     jobs += [partial(_out_of_fold_scores, trials, favoured, inside) for inside in insides]
     jobs += [partial(score, kernel) for kernel in kernels]
     (tuned, weights), *results = mapper(lambda job: job(), jobs)
-    powers, singles = zip(*results[len(insides) :], strict=True)
+    powers = np.array([power for power, _ in results[len(insides) :]])
+    singles = [performance for _, performance in results[len(insides) :]]
 
+    single_losses = np.array(list(map(trials.priced, singles, np.eye(len(kernels)))))
     orders = {
-        LEAVE_ONE_OUT_ORDER: descending(
-            -np.array(list(map(trials.priced, singles, np.eye(len(kernels))))), seed
-        ),
-        DOMINANT_SET_ORDER: descending(np.array(powers), seed),
+        LEAVE_ONE_OUT_ORDER: descending(-single_losses, seed),
+        DOMINANT_SET_ORDER: descending(powers, seed),
     }
     curves = {
         name: Curve(order, list(mapper(tuned.score, running_averages(kernels, order, weights))))
@@ -73,7 +67,7 @@ def select(
             )
         }
         winner, peak = min(losses, key=losses.__getitem__)
-        tuned, weights = tuned.thinned(first(orders[winner], peak, weights))
+        tuned, weights = tuned.thinned(iac.first(orders[winner], peak, weights))
 
     selection_bias = np.zeros_like(target.encoded)
     if insides:
@@ -81,14 +75,7 @@ def select(
         for inside, out_of_fold in zip(insides, results, strict=False):
             selection_bias[inside] = held_out[inside] - out_of_fold
     return Selection(
-        weights.astype(np.float32),
-        np.array(powers),
-        list(singles),
-        curves,
-        winner,
-        peak,
-        selection_bias,
-        tuned.ridge,
+        weights.astype(np.float32), selection_bias, tuned.ridge, powers, singles, curves, winner, peak
     )
 
 
@@ -96,9 +83,8 @@ def _out_of_fold_scores(trials: Trials, favoured: Sequence[int], inside: NDArray
     """Held-out scores of some images, under weights that were chosen without them."""
     kernels = among(trials.kernels, np.flatnonzero(~inside))
     others = trials.target.subset(~inside)
-    without_fold, weights = Trials(kernels, others, trials.costs).tuned(
-        starting_weights(kernels, others, favoured)
-    )
+    start = starting_weights(kernels, others, favoured)
+    without_fold, weights = Trials(kernels, others, trials.costs).tuned(start)
     without_fold, weights = without_fold.thinned(weights)
     return replace(trials, ridge=without_fold.ridge).fit(weights).debiased_scores[inside]
 

@@ -4,7 +4,7 @@ This is the paper's form (Wei, Wang and Wang 2015, section 3), with the peak fou
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,25 +33,18 @@ class Curve:
 class Selection:
     #: The share of each kernel in the final average.
     weights: Floats
-    powers: NDArray[np.float64]
-    #: The performance of each kernel alone, where it was asked for.
-    singles: list[Performance] | None
-    curves: dict[str, Curve]
-    winner: str
-    peak: int
     #: Each image's held-out scores under the chosen weights, less those under weights chosen without it.
     selection_bias: Floats
     #: For the least-squares SVM.
     ridge: float = RIDGE
+    #: How the weights came about, unless they were given. ``singles`` are each kernel's alone.
+    powers: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0))
+    singles: list[Performance] | None = None
+    curves: dict[str, Curve] = field(default_factory=dict)
+    winner: str = DOMINANT_SET_ORDER
+    peak: int = 0
     #: The held-out scores at the peak, where selection had to work them out.
     held_out: NDArray | None = None
-
-    @classmethod
-    def given(cls, weights: Floats, ridge: float) -> "Selection":
-        """Weights that were not selected by any labels."""
-        return cls(
-            weights, np.zeros(len(weights)), None, {}, "", len(weights), np.zeros(0, np.float32), ridge
-        )
 
 
 def average(kernels: Floats, weights: NDArray) -> Floats:
@@ -108,11 +101,9 @@ def select(
         if (others := target.subset(~inside)).scorable.any():
             out_of_fold_peak = _peak([others.score(held_out[~inside]) for held_out in scores])
             selection_bias[inside] = (scores[peak - 1] - scores[out_of_fold_peak - 1])[inside]
-    curves = {DOMINANT_SET_ORDER: Curve(ranking, performances)}
+    curves, at_peak = {DOMINANT_SET_ORDER: Curve(ranking, performances)}, scores[peak - 1]
     weights = first(ranking, peak, equal) / peak
-    return Selection(
-        weights, powers, None, curves, DOMINANT_SET_ORDER, peak, selection_bias, held_out=scores[peak - 1]
-    )
+    return Selection(weights, selection_bias, powers=powers, curves=curves, peak=peak, held_out=at_peak)
 
 
 def _peak(performances: list[Performance]) -> int:

@@ -79,10 +79,10 @@ def fit_svm(
     A class with no image scores -1 everywhere.
     """
     kernel = np.ascontiguousarray(kernel, dtype=np.float32)
-    machines = [fit_binary_svm(kernel, signs, cost=cost) for signs in class_signs(labels, class_count)]
+    svms = [fit_binary_svm(kernel, signs, cost=cost) for signs in class_signs(labels, class_count)]
     return (
-        np.column_stack([machine.coefficients for machine in machines]),
-        np.array([machine.bias for machine in machines]),
+        np.column_stack([svm.coefficients for svm in svms]),
+        np.array([svm.bias for svm in svms]),
     )
 
 

@@ -18,7 +18,7 @@ KNEE = 0.25
 #: Rounds of expectation-maximisation in label-error detection.
 RELABELLING_ROUNDS = 4
 #: Held-out scores of hard images understate how sure the rest are. This power makes up for it.
-#: It centres the estimate of ``teach`` on parts of Caltech-101 and Fashion-MNIST, which are not its benchmarks.
+#: It centres the estimate of ``teach`` on parts of Caltech-101 and Fashion-MNIST, not on its benchmarks.
 SHARPENING = 1.25
 #: The softmax where no image can be held out, and weak priors on its sharpness and its pull to rare classes.
 USUAL_SHARPNESS, PRIOR_PRECISIONS = 4.0, (1 / 100**2, 1.0)
@@ -109,9 +109,8 @@ class ClassTarget(Target):
 
     def score(self, held_out: NDArray) -> Performance:
         probabilities, loss, _ = self._calibrated(held_out)
-        return Performance(
-            min(1.0, float(self._weights @ (probabilities.argmax(axis=1) == self.labels))), loss
-        )
+        is_right = probabilities.argmax(axis=1) == self.labels
+        return Performance(min(1.0, float(self._weights @ is_right)), loss)
 
     def loss_and_gradient(self, held_out: Floats) -> tuple[float, Floats]:
         probabilities, loss, sharpness = self._calibrated(held_out)

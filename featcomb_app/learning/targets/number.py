@@ -155,10 +155,8 @@ class NumberTarget(Target):
     def calibrate(self, rows: Indices, held_out: NDArray, similarities: NDArray) -> NumberCalibration:
         """The interval is a conformal one, on errors divided by the size that two signals predict."""
         scorable = self.scorable[rows]
-        targets, scores = (
-            self.scale.forward(self.labels[rows])[scorable],
-            held_out[scorable, 0].astype(np.float64),
-        )
+        targets = self.scale.forward(self.labels[rows])[scorable]
+        scores = held_out[scorable, 0].astype(np.float64)
         are_grades = _are_grades(self.labels)
         least = float(self.labels.min()) if are_grades else 0.0 if self.labels.min() >= 0 else None
         bounds = bool((self.labels % 1 == 0).all()), least, float(self.labels.max()) if are_grades else None

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from featcomb_app.reports.advice.advice import Advice, Inputs, Step, advice
+from featcomb_app.reports.advice.advice import Advice, Step, advice
+from featcomb_app.reports.context import Context
 from featcomb_app.reports.tasks import REPORTS
 from featcomb_app.tasks.evaluations import Evaluation
 from featcomb_app.text import counted, listed, percent
@@ -11,14 +12,14 @@ from featcomb_app.text import counted, listed, percent
 MANY_UNFAMILIAR = 0.15
 
 
-def of_evaluation(result: Evaluation, inputs: Inputs) -> Advice:
-    found = REPORTS[result.task].of_evaluation(result, inputs)
+def of_evaluation(result: Evaluation, context: Context) -> Advice:
+    found = REPORTS[result.task].of_evaluation(result, context)
     if _are_many_unfamiliar(result):
         found.verdict.append(
             f"{percent(result.unfamiliar / result.images, 0)} of the images are unfamiliar to it."
         )
     caveats = [*_left_out(result), *found.caveats]
-    return advice(found.figure, caveats, found.verdict, _steps(result, found.weakest, inputs))
+    return advice(found.figure, caveats, found.verdict, _steps(result, found.weakest, context))
 
 
 def _are_many_unfamiliar(result: Evaluation) -> bool:
@@ -35,10 +36,10 @@ def _left_out(result: Evaluation) -> Iterator[str]:
         yield f"Left out: {counted(len(result.skipped), 'file')} that could not be read."
 
 
-def _steps(result: Evaluation, weakest: str, inputs: Inputs) -> Iterator[Step]:
+def _steps(result: Evaluation, weakest: str, context: Context) -> Iterator[Step]:
     if result.unknown_classes:
         yield Step(f"Train again with images of {listed(result.unknown_classes)}.")
     if _are_many_unfamiliar(result):
         yield Step("Check the camera and the light, or add images like these to the training data.")
-    where = "The report shows them." if inputs.report else "--report OUT.html shows them."
+    where = "The report shows them." if context.report else "--report OUT.html shows them."
     yield from REPORTS[result.task].steps(result, weakest, where)

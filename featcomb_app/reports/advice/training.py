@@ -6,8 +6,9 @@ from featcomb_app.analysis.results import SMALL_CLASS
 from featcomb_app.inspection.decision import Inspection
 from featcomb_app.inspection.thresholds import images_needed
 from featcomb_app.model.summary import TrainingSummary
-from featcomb_app.reports.advice.advice import Advice, Figure, Inputs, Step, advice
+from featcomb_app.reports.advice.advice import Advice, Figure, Step, advice
 from featcomb_app.reports.advice.phrases import confidence_steps, small_ones
+from featcomb_app.reports.context import Context
 from featcomb_app.reports.tasks import REPORTS
 from featcomb_app.reports.tasks.report import WEAK
 from featcomb_app.tasks.registry import TASKS
@@ -30,7 +31,7 @@ REMEDIES = {
 }
 
 
-def of_training(summary: TrainingSummary, inputs: Inputs) -> Advice:
+def of_training(summary: TrainingSummary, context: Context) -> Advice:
     if (found := REPORTS[summary.task].of_training(summary)) is None:
         why = "Accuracy can't be estimated, as no image can be held out. Near-duplicates count as one image."
         step = Step(f"Add images that are unrelated to these: {SMALL_CLASS} or more of each kind.")
@@ -45,7 +46,7 @@ def of_training(summary: TrainingSummary, inputs: Inputs) -> Advice:
             f"Your labels seem to differ in {listed(used, 6)}, so the model uses that to tell them apart."
         )
     verdict.append(_learning_curve_verdict(summary))
-    return advice(found.figure, caveats, verdict, _steps(summary, found.weakest, inputs))
+    return advice(found.figure, caveats, verdict, _steps(summary, found.weakest, context))
 
 
 def _sizes(summary: TrainingSummary) -> dict[str, int]:
@@ -73,7 +74,7 @@ def _learning_curve_verdict(summary: TrainingSummary) -> str:
     return f"More images should help: {step} {100 * gain:.0f} points of {TASKS[summary.task].metric}."
 
 
-def _steps(summary: TrainingSummary, weakest: str, inputs: Inputs) -> Iterator[Step]:
+def _steps(summary: TrainingSummary, weakest: str, context: Context) -> Iterator[Step]:
     if summary.inspection:
         yield from _inspection_steps(summary.inspection, not TASKS[summary.task].is_supervised)
     if small := small_ones(_sizes(summary)):
@@ -83,7 +84,7 @@ def _steps(summary: TrainingSummary, weakest: str, inputs: Inputs) -> Iterator[S
         yield Step(f"Keep these as they were for the training images: {'; '.join(moving)}.")
     if (_gain(summary) or 0) >= WORTHWHILE_GAIN and not small:
         yield Step(f"Add more images{f', first of {weakest}' * bool(weakest)}, and train again.")
-    audit = inputs.audit_command("--report", "audit.html")
+    audit = context.audit_command("--report", "audit.html")
     for one in summary.per_class:
         if one.name == weakest and one.confusions:
             other, count = max(one.confusions.items(), key=lambda item: item[1])
@@ -99,7 +100,7 @@ def _steps(summary: TrainingSummary, weakest: str, inputs: Inputs) -> Iterator[S
     yield from confidence_steps(summary.thresholds)
     yield Step(
         "Confirm it on labelled images from another day or batch:",
-        inputs.model_command("evaluate", "NEW-DATA"),
+        context.model_command("evaluate", "NEW-DATA"),
     )
 
 

@@ -8,8 +8,9 @@ from featcomb_app.analysis.results import SMALL_CLASS
 from featcomb_app.learning.targets.metrics import Tradeoff, accuracy_interval
 from featcomb_app.model.summary import TrainingSummary
 from featcomb_app.reports import tables
-from featcomb_app.reports.advice.advice import Figure, Inputs, Step
+from featcomb_app.reports.advice.advice import Figure, Step
 from featcomb_app.reports.advice.phrases import confidence_steps, not_in_figure, small_ones, too_small
+from featcomb_app.reports.context import Context
 from featcomb_app.reports.tables import Table
 from featcomb_app.reports.tasks.report import WEAK, Findings, TaskReport
 from featcomb_app.tasks.evaluations import ClassEvaluation
@@ -34,27 +35,25 @@ class ClassReport(TaskReport):
             weakest,
         )
 
-    def of_evaluation(self, result: ClassEvaluation, inputs: Inputs) -> Findings:
+    def of_evaluation(self, result: ClassEvaluation, context: Context) -> Findings:
         sizes, mean = {name: one.images for name, one in result.per_class.items()}, result.mean_class_accuracy
         weights = np.concatenate([np.full(size, 1 / size / len(sizes)) for size in sizes.values()])
         interval, caveats = accuracy_interval(mean, weights, np.arange(len(weights))), [too_small(sizes)]
         if absent := [name for name in result.classes if name not in sizes]:
             caveats.append(f"Not tested, as there is no image of it: {listed(absent)}.")
-        weakest, sentence = self._weakest_class(
-            {name: one.recall for name, one in result.per_class.items()}, sizes
-        )
+        recalls = {name: one.recall for name, one in result.per_class.items()}
+        weakest, sentence = self._weakest_class(recalls, sizes)
         verdict = _accuracy_verdict(mean, interval, len(result.classes), result.operating_point)
-        verdict += [_broken_promise(result, inputs), sentence]
+        verdict += [_broken_promise(result, context), sentence]
         if result.peak_on_defect is not None:
             verdict.append(
                 f"The heatmap's peak is on the defect in {percent(result.peak_on_defect, 0)} of images."
             )
-        estimate = inputs.trained and inputs.trained.accuracy_interval
+        estimate = context.trained and context.trained.accuracy_interval
         if estimate and not absent and interval[1] < estimate[0]:
             verdict.append("That is worse than training estimated, so these images differ from those.")
-        return Findings(
-            _accuracy_figure("Accuracy", mean, interval, result.accuracy), caveats, verdict, weakest
-        )
+        figure = _accuracy_figure("Accuracy", mean, interval, result.accuracy)
+        return Findings(figure, caveats, verdict, weakest)
 
     def left_out(self, result: ClassEvaluation) -> str:
         unknown = sum(result.unknown_classes.values())
@@ -90,10 +89,8 @@ class ClassReport(TaskReport):
 
 class AnomalyReport(ClassReport):
     def of_training(self, summary: TrainingSummary) -> Findings:
-        point, name = (
-            summary.inspection.operating_point if summary.inspection else None,
-            "Good images rejected",
-        )
+        point = summary.inspection.operating_point if summary.inspection else None
+        name = "Good images rejected"
         if point is None or point.rejected_interval is None:
             return Findings(Figure(name, "unknown"), [], ["No good image could be held out."])
         detail = f"of those held out (95% interval {span(point.rejected_interval)})"
@@ -157,8 +154,8 @@ def _rates_verdict(point: Tradeoff | None) -> str:
     return f"The model {' and '.join(rates)}." if rates else ""
 
 
-def _broken_promise(result: ClassEvaluation, inputs: Inputs) -> str:
-    if (point := result.operating_point) and inputs.trained and (asked := inputs.trained.inspection):
+def _broken_promise(result: ClassEvaluation, context: Context) -> str:
+    if (point := result.operating_point) and context.trained and (asked := context.trained.inspection):
         rates = {"misses": (asked.max_missed, point.missed), "rejects": (asked.max_rejected, point.rejected)}
         for verb, (most, found) in rates.items():
             if most and found and found > most:

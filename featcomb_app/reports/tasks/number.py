@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from featcomb_app.learning.targets.metrics import NumberFigures
 from featcomb_app.model.summary import TrainingSummary
-from featcomb_app.reports.advice.advice import Figure, Inputs, Step
+from featcomb_app.reports.advice.advice import Figure, Step
+from featcomb_app.reports.context import Context
 from featcomb_app.reports.tasks.report import Findings, TaskReport
 from featcomb_app.tasks.evaluations import NumberAnswer, NumberEvaluation
 from featcomb_app.text import amount, percent
@@ -20,7 +21,7 @@ class NumberReport(TaskReport):
     def of_training(self, summary: TrainingSummary) -> Findings | None:
         return _findings(summary.number, "Estimated mean absolute error") if summary.number else None
 
-    def of_evaluation(self, result: NumberEvaluation, inputs: Inputs) -> Findings:
+    def of_evaluation(self, result: NumberEvaluation, context: Context) -> Findings:
         return _findings(result, "Mean absolute error")
 
     def steps(self, result: NumberEvaluation, weakest: str, where: str) -> Iterator[Step]:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from featcomb_app.model.summary import TrainingSummary
-from featcomb_app.reports.advice.advice import Figure, Inputs, Step
+from featcomb_app.reports.advice.advice import Figure, Step
+from featcomb_app.reports.context import Context
 from featcomb_app.reports.tables import Table
 from featcomb_app.text import counted, listed
 
@@ -35,7 +36,7 @@ class TaskReport(ABC):
         """None if nothing could be held out."""
 
     @abstractmethod
-    def of_evaluation(self, result: Any, inputs: Inputs) -> Findings: ...
+    def of_evaluation(self, result: Any, context: Context) -> Findings: ...
 
     def left_out(self, result: Any) -> str:
         """The sentence about labels that the model never saw."""

@@ -3,8 +3,9 @@
 from featcomb_app.learning.targets.metrics import TagFigures
 from featcomb_app.model.summary import TrainingSummary
 from featcomb_app.reports import tables
-from featcomb_app.reports.advice.advice import Figure, Inputs
+from featcomb_app.reports.advice.advice import Figure
 from featcomb_app.reports.advice.phrases import not_in_figure, too_small
+from featcomb_app.reports.context import Context
 from featcomb_app.reports.tables import Table
 from featcomb_app.reports.tasks.report import WEAK, Findings, TaskReport
 from featcomb_app.tasks.evaluations import TagEvaluation
@@ -17,7 +18,7 @@ class TagReport(TaskReport):
     def of_training(self, summary: TrainingSummary) -> Findings | None:
         return _findings(summary.tags, "Estimated mean average precision") if summary.tags else None
 
-    def of_evaluation(self, result: TagEvaluation, inputs: Inputs) -> Findings:
+    def of_evaluation(self, result: TagEvaluation, context: Context) -> Findings:
         return _findings(result, "Mean average precision")
 
     def tables(self, result: TagEvaluation) -> list[Table]:

@@ -85,7 +85,7 @@ def test_a_kernel_that_hardly_varies_is_judged_at_chance_and_not_below_it():
     )
 
 
-def test_choosing_among_noise_does_not_flatter_the_estimate():
+def test_choosing_among_noise_does_not_bias_the_estimate():
     labels, chosen, corrected = np.arange(40) % 2, [], []
     for seed in range(12):
         kernels, task = stack(labels, [0] * 20, seed), task_of(labels)

@@ -39,11 +39,11 @@ def test_tags_recover_known_probabilities_however_rare():
 @pytest.mark.parametrize("skewed", [False, True])
 def test_intervals_cover_new_values_and_widen_where_errors_grow(skewed):
     random = np.random.default_rng(0)
-    truth, likeness = random.normal(size=4000), random.random((4000, 1))
-    labels = truth + random.normal(size=4000) * (0.5 - 0.4 * likeness[:, 0])
+    truth, similarity = random.normal(size=4000), random.random((4000, 1))
+    labels = truth + random.normal(size=4000) * (0.5 - 0.4 * similarity[:, 0])
     labels = np.exp(labels) if skewed else labels
-    calibration = NumberTarget.of(labels[:2000], ROWS).calibrate(ROWS, truth[:2000, None], likeness[:2000])
-    _, low, high = calibration(truth[2000:, None], likeness[2000:]).T
+    calibration = NumberTarget.of(labels[:2000], ROWS).calibrate(ROWS, truth[:2000, None], similarity[:2000])
+    _, low, high = calibration(truth[2000:, None], similarity[2000:]).T
     assert np.mean((low <= labels[2000:]) & (labels[2000:] <= high)) == pytest.approx(0.9, abs=0.025)
     far, near = np.diff(calibration(np.zeros((2, 1)), np.array([[0.1], [0.9]]))[:, 1:])[:, 0]
     assert far > 1.5 * near and (low.min() >= 0) == skewed
@@ -63,13 +63,13 @@ def test_areas_match_scikit_learn_despite_ties(seed, levels):
 
 
 @pytest.mark.parametrize("count", [15, 49, 300])
-def test_a_bar_keeps_its_rate_on_new_images(count):
+def test_a_threshold_keeps_its_rate_on_new_images(count):
     random, is_bad = np.random.default_rng(0), np.arange(2 * count) >= count
     rates = []
     for _ in range(300):
         scored = ScoredImages(
             random.gumbel(size=2 * count) * np.where(is_bad, -1, 1), is_bad, np.arange(2 * count)
         )
-        bars = np.array([scored.threshold_for(rejected=0.02), -scored.threshold_for(missed=0.02)])
-        rates.append(1 - np.exp(-np.exp(-bars)))
+        thresholds = np.array([scored.threshold_for(rejected=0.02), -scored.threshold_for(missed=0.02)])
+        rates.append(1 - np.exp(-np.exp(-thresholds)))
     assert np.mean(rates, axis=0) == pytest.approx([0.02, 0.02], abs=0.012)

@@ -1,4 +1,4 @@
-"""Finding related shots: how many of each kind are found, and how many other images are linked."""
+"""Finding near-duplicates: how many of each kind are found, and how many other images are linked."""
 
 import csv
 import io
