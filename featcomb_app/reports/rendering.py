@@ -52,5 +52,6 @@ def render(
     template: str, context: Context, advice: Advice, shown: Iterable[Prediction] = (), **values: object
 ) -> str:
     """The pictures of the ``shown`` predictions get their heatmaps and boxes."""
-    values |= {"thumbnail": Thumbnails(context, shown), "path_of": context.path_of, "now": datetime.now()}
+    thumbnail = Thumbnails(context.view, shown, context.trained.good_label if context.trained else None)
+    values |= {"thumbnail": thumbnail, "path_of": context.path_of, "now": datetime.now()}
     return _environment().get_template(template).render(values, context=context, advice=advice)

@@ -11,7 +11,6 @@ from featcomb_app.errors import UnreadableImageError
 from featcomb_app.images.decode import upright_size
 from featcomb_app.images.thumbnail import thumbnail_jpeg
 from featcomb_app.images.view import View
-from featcomb_app.reports.context import Context
 from featcomb_app.tasks.prediction import Prediction
 
 SIDE = 224
@@ -34,9 +33,8 @@ class Thumbnail:
 class Thumbnails:
     """The pictures of the images of ``predictions`` show their heatmaps and boxes."""
 
-    def __init__(self, context: Context, predictions: Iterable[Prediction] = ()) -> None:
-        self._view, self._spent = context.view, 0
-        self._good = context.trained and context.trained.good_label
+    def __init__(self, view: View | None, predictions: Iterable[Prediction], good: str | None) -> None:
+        self._view, self._good, self._spent = view, good, 0
         self._localised = {one.path: one for one in predictions if one.heatmap or one.map or one.box}
         self.has_heatmaps = any(one.heatmap or one.map for one in self._localised.values())
 

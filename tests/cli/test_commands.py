@@ -180,11 +180,13 @@ def test_the_command_that_training_suggests_runs_and_finds_the_wrong_labels(tmp_
         save(texture("checks", seed), tmp_path / "it's; a" / "a" / f"{seed}.png")
     (tmp_path / "it's; a" / "a" / "broken.png").write_bytes(b"no")
     options = ["--preset", "paper", "--features", "hog180", "--report", "page.html"]
+    options += (reading := ["--crop", "0,0,44,44", "--range", "0,255"])
     shown = featcomb("train", tmp_path / "it's; a", "-o", "model", *options, cwd=tmp_path).stdout
     assert "Check the labels of b, which was taken for a 3 times" in shown
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     assert "broken.png" in page and tmp_path.name not in page
     command = next(line for line in shown.splitlines() if "featcomb audit" in line)
+    assert shlex.join(reading) in command
     assert "Labels to check: 3 of 24" in featcomb(*shlex.split(command)[1:], cwd=tmp_path).stdout
 
 

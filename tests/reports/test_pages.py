@@ -9,7 +9,6 @@ from PIL import Image
 from selenium.webdriver.common.by import By
 
 from featcomb_app.analysis.results import Audit
-from featcomb_app.inspection.decision import Inspection
 from featcomb_app.inspection.heatmaps import Heatmap
 from featcomb_app.labelling.tally import Tally
 from featcomb_app.learning.targets.metrics import ClassRecall
@@ -154,11 +153,10 @@ def test_a_heatmap_and_its_box_lie_over_an_image_that_did_not_pass(tmp_path):
         Heatmap(cells, (0, 0, 600, 400), (400, 600), (450, 150)),
         [Region((100, 200, 99, 99), 1)],
     )
-    trained = replace(records.summary(["crack", "good"]), inspection=Inspection("good"))
 
     def redness_and_yellowness(label):
         answer = Prediction(path, label, 0.9, "ok", regions=regions, heatmap=heatmap)
-        source = Thumbnails(Context(trained=trained), [answer])(path).source
+        source = Thumbnails(None, [answer], "good")(path).source
         picture = Image.open(io.BytesIO(base64.b64decode(source.split(",")[1]))).resize((600, 400))
         red, green, blue = np.asarray(picture, int).transpose(2, 0, 1)
         return (red - green)[150, 450] > 80, (green - blue)[250, 85:110].max() > 80

@@ -146,7 +146,7 @@ def test_a_thumbnail_shows_the_crop_with_its_map_and_box(tmp_path):
     view = View(64, crop=(100, 200, 224, 112), intensity_range=(0, 2000))
     saved, regions = str(save(heat, tmp_path / "heat.png")), [Region((250, 250, 40, 40), 1)]
     prediction = Prediction(path, "bad", 0.9, "ok", regions=regions, map=saved)
-    source = Thumbnails(Context(view=view), [prediction])(path).source
+    source = Thumbnails(view, [prediction], None)(path).source
     pixels = np.array(Image.open(io.BytesIO(base64.b64decode(source.split(",")[1])))).astype(int)
     assert pixels.shape == (112, 224, 3)
     assert abs(pixels[90, 100] - 128).max() < 4
