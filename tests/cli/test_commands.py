@@ -106,6 +106,7 @@ def test_label_correct_and_retrain(model_path, train_folder, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_killed_run_on_processes_resumes_to_the_same_file(train_folder, test_folder, model_path, tmp_path):
     sources, folder = sorted(test_folder.glob("*/*")), tmp_path / "many"
     folder.mkdir()
@@ -234,12 +235,14 @@ def test_the_demo_runs_twice_and_keeps_the_first_labels(tmp_path):
 
 
 @pytest.mark.parametrize("options", [(), ("--preset", "paper", "--features", "sift:llc,sift:sparse")])
+@pytest.mark.slow
 def test_no_loop_is_compiled_twice(train_folder, tmp_path, options):
     command = ("train", train_folder, "-o", tmp_path / "model", "--no-cache", "--size", 32, *options)
     featcomb(*command)
     assert "Compiling" not in featcomb(*command, own_process=True).stderr
 
 
+@pytest.mark.slow
 def test_it_runs_where_nothing_can_be_cached(test_folder, train_folder, tmp_path):
     """Root may write anywhere, so a file stands in the place of each folder that a cache would go in."""
     root = Path(__file__).parents[2]

@@ -15,6 +15,7 @@ from tests.pictures import save, texture, texture_folder
 from tests.running import running
 
 
+@pytest.mark.slow
 def test_files_are_labelled_once_when_whole_and_across_a_kill(model_path, tmp_path):
     inbox, out = tmp_path / "inbox", tmp_path / "out.csv"
     first = save(texture("checks", 50), inbox / "first.png")

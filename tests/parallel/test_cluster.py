@@ -50,6 +50,7 @@ def dask():
         yield Cluster(stack)
 
 
+@pytest.mark.slow
 def test_results_equal_the_local_ones_even_if_a_worker_is_killed(
     dask, train_folder, test_folder, model_path, tmp_path
 ):
@@ -83,6 +84,7 @@ def test_an_unreachable_scheduler(model_path, test_folder, tmp_path, monkeypatch
     )
 
 
+@pytest.mark.slow
 def test_a_cluster_without_workers_at_the_start_or_later(dask, train_folder, model_path, monkeypatch):
     monkeypatch.setattr(cluster, "WORKERLESS_SECONDS", 0.5)
     with pytest.raises(FeatcombError, match="no workers"):

@@ -61,6 +61,7 @@ def closed(page):
     return log
 
 
+@pytest.mark.slow
 def test_a_folder_is_labelled_by_keyboard_and_survives_a_kill_and_a_move(folder, browser):
     with client_of("teach", folder) as client:
         page = opened(browser, client)
