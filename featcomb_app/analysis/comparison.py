@@ -25,7 +25,16 @@ from featcomb_app.learning.targets.classes import ClassTarget
 from featcomb_app.learning.targets.metrics import mean_class_accuracy
 from featcomb_app.parallel.workers import Workers
 
-USUAL_METHODS = "best-single,average,average-least-squares,product,simple-mkl,lp-beta,iac,iac-closed-form"
+USUAL_METHODS = (
+    "best-single",
+    "average",
+    "average-least-squares",
+    "product",
+    "simple-mkl",
+    "lp-beta",
+    "iac",
+    "iac-closed-form",
+)
 
 
 @dataclass(frozen=True)
@@ -45,8 +54,7 @@ def choose_methods(listed: str | Sequence[str] | None) -> tuple[list[str], list[
     sets = {"combiners": list(COMBINERS), "codings": list(CODING_NAMES), "lp-β": ["lp-beta"]}
     given = listed.split(",") if isinstance(listed, str) else map(str, listed or [])
     items = [item.strip().lower().replace("_", "-") for item in given if item.strip()]
-    items = items or USUAL_METHODS.split(",")
-    names = list(dict.fromkeys(name for item in items for name in sets.get(item, [item])))
+    names = list(dict.fromkeys(name for item in items or USUAL_METHODS for name in sets.get(item, [item])))
     if unknown := [name for name in names if name not in (*COMBINERS, *CODING_NAMES)]:
         raise FeatcombError(
             f"There is no method called {unknown[0]!r}. Choose from {', '.join([*COMBINERS, *CODING_NAMES])}."

@@ -4,21 +4,44 @@ import atexit
 import gc
 import os
 import sys
-from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from featcomb_app.cli import terminal
+from featcomb_app.cli import (
+    audit,
+    classify,
+    compare,
+    demo,
+    evaluate,
+    inspect,
+    label,
+    serve,
+    suggest,
+    teach,
+    terminal,
+    train,
+)
 from featcomb_app.errors import FeatcombError
 from featcomb_app.parallel.allocator import keep_freed_memory
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-COMMANDS = "train teach suggest classify label serve evaluate inspect audit compare demo"
-for name in COMMANDS.split():  # Each is a function in the module of its name.
-    app.command()(getattr(import_module(f"{__package__}.{name}"), name))
+for command in (
+    train.train,
+    teach.teach,
+    suggest.suggest,
+    classify.classify,
+    label.label,
+    serve.serve,
+    evaluate.evaluate,
+    inspect.inspect,
+    audit.audit,
+    compare.compare,
+    demo.demo,
+):
+    app.command()(command)
 
 
 def _show_version(wanted: bool) -> None:

@@ -15,8 +15,15 @@ from featcomb_app.images.formats import IMAGE_SUFFIXES, SIGNATURE_LENGTH, format
 logger = logging.getLogger(__name__)
 
 _RUN_LENGTH = 4096
-_JUNK_NAMES = {"__macosx", "__pycache__", "thumbs.db", "@eadir", "$recycle.bin", "lost+found"}
-_JUNK_NAMES |= {"system volume information"}
+_JUNK_NAMES = {
+    "__macosx",
+    "__pycache__",
+    "thumbs.db",
+    "@eadir",
+    "$recycle.bin",
+    "system volume information",
+    "lost+found",
+}
 
 
 def find_images(folder: Path, *, exclude: Iterable[Path] = ()) -> Iterator[Path]:

@@ -44,8 +44,6 @@ def group_images(
 def _fills_a_class(groups: Indices, labels: Indices, unseen: int) -> NDArray[np.bool_]:
     (group, label), counts = np.unique([groups, labels], axis=1, return_counts=True)
     sizes = np.bincount(labels)[label] + unseen
-    is_most, is_all = (
-        counts > np.maximum(LOWEST_GROUP_LIMIT, sizes / 2),
-        (counts == sizes) & (counts > HANDFUL),
-    )
+    is_most = counts > np.maximum(LOWEST_GROUP_LIMIT, sizes / 2)
+    is_all = (counts == sizes) & (counts > HANDFUL)
     return np.isin(groups, group[is_most | is_all])

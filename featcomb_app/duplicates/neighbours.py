@@ -101,9 +101,8 @@ class Neighbours:
             lambda block: (self_similarity(self._images.details[new[block]]),), len(new), self._mapper
         )
         self._peer_shares[new] = np.maximum(own, self._with_peers(self._shared_detail, new))
-        are_near[are_near] = shares[are_near] > LEAST_SHARED + PEER_WEIGHT * self._peer_shares[sides].max(
-            axis=1
-        )
+        thresholds = LEAST_SHARED + PEER_WEIGHT * self._peer_shares[sides].max(axis=1)
+        are_near[are_near] = shares[are_near] > thresholds
         return are_near
 
     def _nearest(self, block: slice) -> tuple[Indices, Indices]:

@@ -61,7 +61,7 @@ def _conditions(model: Model) -> Iterator[tuple[bool, str]]:
         yield from _head_conditions(model, model.head)
     else:
         is_whole = model.always_localises and bool(summary.inspection) and classes == AnomalyHead.classes
-        yield (is_whole, "localiser")
+        yield is_whole, "localiser"
         yield not (summary.selected or summary.features or summary.curves), "features"
 
 

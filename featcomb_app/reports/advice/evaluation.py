@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 
+from featcomb_app.labelling.drift import MANY_UNFAMILIAR
 from featcomb_app.reports.advice.advice import Advice, Step, advice
 from featcomb_app.reports.context import Context
 from featcomb_app.reports.tasks import REPORTS
 from featcomb_app.tasks.evaluations import Evaluation
 from featcomb_app.text import counted, listed, percent
-
-#: From this share up, unfamiliar images are a sign that something has changed.
-MANY_UNFAMILIAR = 0.15
 
 
 def of_evaluation(result: Evaluation, context: Context) -> Advice:

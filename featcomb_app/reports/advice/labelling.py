@@ -35,16 +35,8 @@ def _steps(tally: Tally, context: Context) -> Iterator[Step]:
         where, file = "in the label file", context.output or "LABELS"
         if context.report:
             where, file = "in the report, download the corrections", "corrections.csv"
-        command = (
-            "featcomb",
-            "train",
-            "DATA",
-            file,
-            "--from",
-            context.model or "MODEL",
-            "-o",
-            "better.model",
-        )
+        model = context.model or "MODEL"
+        command = "featcomb", "train", "DATA", file, "--from", model, "-o", "better.model"
         yield Step(
             f"Correct the least sure answers {where}, and train on them with the earlier DATA:", command
         )
